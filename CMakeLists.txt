@@ -1,0 +1,21 @@
+cmake_minimum_required(VERSION 3.22)
+project(corbel VERSION 0.1.0 LANGUAGES CXX)
+
+option(CORBEL_CUDA "Build the GPU executor, if there is a CUDA toolkit" ON)
+option(CORBEL_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(CORBEL_BENCH "Build the benchmarks" OFF)
+option(CORBEL_WERROR "Treat warnings as errors" ${PROJECT_IS_TOP_LEVEL})
+
+include(cmake/Compilers.cmake)
+include(cmake/Dependencies.cmake)
+include(cmake/Modules.cmake)
+
+add_subdirectory(src)
+add_subdirectory(apps)
+if(CORBEL_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+if(CORBEL_BENCH)
+  add_subdirectory(bench)
+endif()

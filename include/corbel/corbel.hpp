@@ -1,0 +1,9 @@
+// Corbel: linear solvers that check their own answers. This header includes the whole C++ API.
+#pragma once
+
+#include <corbel/error.hpp>
+#include <corbel/io.hpp>
+#include <corbel/matrix.hpp>
+#include <corbel/options.hpp>
+#include <corbel/report.hpp>
+#include <corbel/sparse_solver.hpp>

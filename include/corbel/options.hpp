@@ -1,0 +1,67 @@
+// What a caller may choose about a sparse solve. The defaults suit nearly every matrix.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+struct CUstream_st;  // what a cudaStream_t points to
+
+namespace corbel {
+
+enum class Kind {
+  automatic,  ///< detected from the values
+  spd,        ///< symmetric or Hermitian, and positive definite: Cholesky
+  symmetric,  ///< A = Aᵀ, real or complex: LDLᵀ
+  hermitian,  ///< A = Aᴴ: LDLᴴ
+  general,    ///< LU
+};
+
+enum class Device {
+  automatic,  ///< the GPU where there is one and it pays
+  cpu,
+  gpu,
+};
+
+enum class Precision {
+  full,   ///< factors in the matrix's own scalar type
+  mixed,  ///< single-precision factors of a double-precision matrix, while they suffice
+};
+
+enum class Ordering {
+  automatic,
+  minimum_degree,
+  nested_dissection,
+  given,  ///< Options::permutation
+};
+
+/// The matrix that a solve applies the inverse of.
+enum class Operation { none, transpose, conjugate_transpose };
+
+struct Options {
+  Kind kind = Kind::automatic;
+  Device device = Device::automatic;
+  Precision precision = Precision::full;
+  Ordering ordering = Ordering::automatic;
+  /// A fill-reducing order, base 0: the k-th row to eliminate. Implies Ordering::given.
+  std::vector<std::int32_t> permutation{};
+  /// The largest backward error that counts as success: 1e-14 in double, 1e-5 in single.
+  std::optional<double> tolerance{};
+  /// Host threads; 0 takes OpenMP's default.
+  int threads = 0;
+  /// Bytes that the solver may hold on the device that factors; 0 is no limit.
+  std::int64_t memory_limit = 0;
+  /// The stream on which all device work is ordered.
+  CUstream_st* stream = nullptr;
+  /// Called on the calling thread as each step of long work begins.
+  std::function<void(std::string_view step)> progress{};
+};
+
+const char* to_string(Kind kind) noexcept;
+const char* to_string(Device device) noexcept;
+const char* to_string(Precision precision) noexcept;
+const char* to_string(Ordering ordering) noexcept;
+
+}  // namespace corbel

@@ -1,0 +1,66 @@
+// What a solver found and did.
+#pragma once
+
+#include <corbel/options.hpp>
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace corbel {
+
+/// The numbers of positive, negative and zero eigenvalues.
+struct Inertia {
+  std::int64_t positive = 0;
+  std::int64_t negative = 0;
+  std::int64_t zero = 0;
+
+  friend bool operator==(const Inertia&, const Inertia&) = default;
+};
+
+/// det A = sign · exp(log_magnitude).
+template <class T>
+struct LogDeterminant {
+  T sign = T(1);
+  double log_magnitude = 0;
+};
+
+struct Report {
+  // Known after analysis.
+  std::int64_t n = 0;
+  std::int64_t nonzeros = 0;  ///< of both triangles, duplicates merged
+  Kind kind = Kind::automatic;
+  Ordering ordering = Ordering::automatic;
+  Device device = Device::automatic;
+  std::string device_name;           ///< the card, or the number of threads
+  std::string device_reason;         ///< why that device was chosen
+  std::int64_t factor_nonzeros = 0;  ///< of L, exact for the ordering, without padding
+  double factor_flops = 0;           ///< likewise
+  std::int64_t predicted_bytes = 0;  ///< peak, on the device that factors
+
+  // Known after factorization. A solve that escalates brings them up to date.
+  Precision precision = Precision::full;
+  std::int64_t perturbed_pivots = 0;
+  std::int64_t delayed_pivots = 0;
+  std::int64_t rank_deficiency = 0;
+  std::optional<Inertia> inertia;  ///< where the factors show it; see SparseSolver::inertia
+  std::int64_t peak_bytes = 0;     ///< measured, on the device that factors
+
+  // Of the last solve.
+  double backward_error = 0;  ///< row by row; the largest over the right-hand sides
+  int refinement_steps = 0;
+  int krylov_steps = 0;
+
+  std::vector<std::string> steps;     ///< the safeguards that were needed, in order
+  std::vector<std::string> warnings;  ///< such as a singular but consistent system
+
+  /// Wall time of the last call of each phase.
+  struct Seconds {
+    double analysis = 0;
+    double factor = 0;
+    double solve = 0;
+  } seconds;
+};
+
+}  // namespace corbel

@@ -1,0 +1,91 @@
+// A stream and the device memory that is used on it.
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <utility>
+
+#include <cuda_runtime.h>
+
+#include "numeric/executor.hpp"
+
+namespace corbel::cuda {
+
+/// Throws MemoryError or DeviceError, naming `action`, unless `status` is success.
+void check(cudaError_t status, const char* action);
+
+/// The current device, the caller's stream on it, and an account of the memory held there.
+class Context {
+ public:
+  explicit Context(const ExecutorSettings& settings);
+  Context(const Context&) = delete;
+  Context& operator=(const Context&) = delete;
+  ~Context();
+
+  [[nodiscard]] cudaStream_t stream() const { return settings_.stream; }
+  [[nodiscard]] int threads() const { return settings_.threads; }
+  /// For sizing grids that share out their work by tickets; never for covering an output.
+  [[nodiscard]] int multiprocessors() const { return multiprocessors_; }
+  /// The most dynamic shared memory that one block may ask for.
+  [[nodiscard]] int shared_bytes_limit() const { return shared_bytes_limit_; }
+  [[nodiscard]] Offset peak_bytes() const { return peak_bytes_; }
+
+  /// Throws MemoryError, with the sizes, beyond the limit or the card's free memory.
+  [[nodiscard]] void* allocate(std::size_t bytes);
+  void release(void* memory, std::size_t bytes) noexcept;
+
+  /// Ordered on the stream; `host` is free for reuse on return.
+  void upload(void* device, const void* host, std::size_t bytes);
+  /// Waits for the stream.
+  void download(void* host, const void* device, std::size_t bytes);
+  /// Ordered on the stream.
+  void fill(void* device, int byte, std::size_t bytes);
+  void finish();
+
+ private:
+  ExecutorSettings settings_;
+  int multiprocessors_ = 0;
+  int shared_bytes_limit_ = 0;
+  Offset held_bytes_ = 0;
+  Offset peak_bytes_ = 0;
+};
+
+/// An array in device memory. It only ever grows, so repeated work allocates nothing.
+template <class T>
+class Buffer {
+ public:
+  explicit Buffer(Context& context) : context_(&context) {}
+  Buffer(const Buffer&) = delete;
+  Buffer& operator=(const Buffer&) = delete;
+  ~Buffer() { clear(); }
+
+  [[nodiscard]] T* data() const { return data_; }
+  [[nodiscard]] std::size_t capacity() const { return capacity_; }
+
+  /// Makes room for `count` elements. The contents are lost if it grows.
+  T* reserve(std::size_t count) {
+    if (count > capacity_) {
+      clear();
+      data_ = static_cast<T*>(context_->allocate(count * sizeof(T)));
+      capacity_ = count;
+    }
+    return data_;
+  }
+
+  T* assign(std::span<const T> host) {
+    context_->upload(reserve(host.size()), host.data(), host.size_bytes());
+    return data_;
+  }
+
+  void clear() noexcept {
+    if (data_ != nullptr) context_->release(std::exchange(data_, nullptr), capacity_ * sizeof(T));
+    capacity_ = 0;
+  }
+
+ private:
+  Context* context_;
+  T* data_ = nullptr;
+  std::size_t capacity_ = 0;
+};
+
+}  // namespace corbel::cuda

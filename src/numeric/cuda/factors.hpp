@@ -1,0 +1,22 @@
+// A subtree's factors on the GPU.
+#pragma once
+
+#include <memory>
+
+#include "numeric/cuda/context.hpp"
+#include "numeric/factors.hpp"
+#include "symbolic/structure.hpp"
+
+namespace corbel::cuda {
+
+/// Sweeps take this many vectors at a time.
+inline constexpr int sweep_width = 16;
+
+/// Builds the schedule and uploads it; the factors themselves are allocated by the first `factor`.
+/// That waits for the stream once, at its end. Sweeps only enqueue, and take at most `sweep_width`
+/// vectors.
+template <class T>
+std::unique_ptr<Factors<T>> make_factors(Context& context,
+                                         std::shared_ptr<const Structure> structure);
+
+}  // namespace corbel::cuda

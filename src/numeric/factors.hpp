@@ -1,0 +1,91 @@
+// The seam between executors: factor a subtree, hand over its update block, solve forward, solve
+// backward.
+#pragma once
+
+#include <corbel/options.hpp>
+
+#include <complex>
+#include <limits>
+#include <vector>
+
+#include "core/types.hpp"
+
+namespace corbel {
+
+enum class Method {
+  cholesky,  ///< C = L Lᴴ
+  ldlt,      ///< C = L D Lᵀ; also for every real symmetric matrix
+  ldlh,      ///< C = L D Lᴴ; complex only
+  lu,
+};
+
+enum class Pivoting {
+  /// Pivots are sought inside each pivot block, and perturbed where none will do. An executor for
+  /// which that is no faster may delay instead.
+  local,
+  /// Threshold pivoting: a column with no stable pivot is delayed to the parent front.
+  delayed,
+};
+
+/// Sizes refer to the scaled matrix, whose rows and columns have a largest entry near 1.
+struct FactorRequest {
+  Method method = Method::cholesky;
+  Pivoting pivoting = Pivoting::local;
+  /// Delayed pivoting accepts a pivot whose multipliers are at most the inverse of this.
+  double pivot_threshold = 0.01;
+  /// Local pivoting replaces a pivot no larger than this by one of size `perturbation`. Delayed
+  /// pivoting drops a row and column with no larger entry as a null pivot (LU: a column, paired
+  /// with a row that is left over), and solves give its unknown the value zero. Cholesky fails on a
+  /// pivot no larger, with either pivoting.
+  double negligible = 0;
+  double perturbation = 0;
+};
+
+struct FactorSummary {
+  /// The pivoting that was used.
+  Pivoting pivoting = Pivoting::local;
+  /// Cholesky: the first position whose pivot failed, or `none`. The factors are then unusable.
+  Index failed_position = none;
+  Offset negative = 0;   ///< negative eigenvalues of D, for real ldlt and for ldlh
+  Offset null = 0;       ///< dropped pivots
+  Offset perturbed = 0;  ///< replaced pivots
+  Offset delayed = 0;    ///< columns that left their own front
+  /// The smallest pivot that was not dropped, before any perturbation. For a 2 x 2 pivot, its
+  /// smaller singular value within a small factor.
+  double smallest_pivot = std::numeric_limits<double>::infinity();
+  /// About the largest |l(i, k)| |d(k)| |u(k, j)|: eps times this bounds the backward error of the
+  /// factors. Infinite if they hold NaN or Inf.
+  double growth = 0;
+};
+
+/// det C = phase · exp(log_magnitude), over the pivots that were not dropped.
+struct Determinant {
+  std::complex<double> phase = 1;
+  double log_magnitude = 0;
+};
+
+/// The factors of one Structure's matrix C on one device. Pointers are to that device's memory.
+/// Vectors are indexed by position and interleaved: entry i of vector k is `x[i * count + k]`.
+template <class T>
+class Factors {
+ public:
+  virtual ~Factors() = default;
+
+  /// `entries` is parallel to Structure::entries.
+  virtual FactorSummary factor(const T* entries, const FactorRequest& request) = 0;
+
+  /// The Schur complement on the border, in host memory: column-major, both triangles. Call it
+  /// before any sweep, which may reuse its space.
+  [[nodiscard]] virtual std::vector<T> update_block() const = 0;
+
+  /// The two halves of x <- op(C)⁻¹ x. `forward` leaves the Schur complement's right-hand side in
+  /// the border, and something private in the rest. `backward` takes that rest, with the border's
+  /// solution in the border.
+  virtual void forward(T* x, int count, Operation operation) = 0;
+  virtual void backward(T* x, int count, Operation operation) = 0;
+
+  /// Includes the sign of the exchanges made while pivoting, but not of the Structure's orders.
+  [[nodiscard]] virtual Determinant determinant() const = 0;
+};
+
+}  // namespace corbel

@@ -1,0 +1,11 @@
+// Parallel multilevel nested dissection.
+#pragma once
+
+#include "ordering/graph.hpp"
+
+namespace corbel {
+
+/// Returns the vertices in the order of their elimination, which does not depend on `threads`.
+Array<Index> nested_dissection(const Graph& graph, int threads);
+
+}  // namespace corbel

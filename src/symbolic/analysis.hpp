@@ -1,0 +1,41 @@
+// From a pattern to a Structure: ordering, elimination tree, fronts and maps.
+#pragma once
+
+#include <corbel/options.hpp>
+
+#include <span>
+
+#include "core/pattern.hpp"
+#include "symbolic/structure.hpp"
+
+namespace corbel {
+
+/// Blocks of this many pivots, counted from a front's first, are where a GPU pivots without delays.
+inline constexpr Index pivot_block_size = 64;
+
+struct AnalysisRequest {
+  bool symmetric = true;
+  /// Fronts are shaped, and the ordering chosen, for this device: `cpu` or `gpu`.
+  Device device = Device::cpu;
+  Ordering ordering = Ordering::automatic;
+  /// With Ordering::given: the columns in the order to eliminate them, up to a postorder.
+  std::span<const Index> permutation{};
+  /// Unsymmetric only: the row to put on the diagonal of each column. Empty for the identity.
+  std::span<const Index> row_of_column{};
+  /// Symmetric only: the row with which each row should form a 2 x 2 pivot, or `none`. May be
+  /// empty. Partners get consecutive positions, in one pivot block of one front.
+  std::span<const Index> partner{};
+  /// Rows and columns to leave uneliminated. They get the last positions, in this order.
+  std::span<const Index> border{};
+  int threads = 1;
+};
+
+struct Analysis {
+  Structure structure;
+  Ordering ordering = Ordering::automatic;  ///< the one that was used
+};
+
+/// The result does not depend on `request.threads`.
+Analysis analyse_pattern(const Pattern& pattern, const AnalysisRequest& request);
+
+}  // namespace corbel
