@@ -1,7 +1,8 @@
 find_package(GTest REQUIRED)
 
 corbel_module(test_support support corbel_io corbel_models LAPACK::LAPACK GTest::gtest)
-target_include_directories(corbel_test_support INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
+target_include_directories(corbel_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_compile_definitions(corbel_test_support PRIVATE CORBEL_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 # corbel_test(NAME FOLDER LIBRARY...) makes the program NAME_test of a folder's *_test.cpp files.
 function(corbel_test name folder)
