@@ -40,6 +40,13 @@ enum class Ordering {
 /// The matrix that a solve applies the inverse of.
 enum class Operation { none, transpose, conjugate_transpose };
 
+/// Puts A + size · diag(signs) in the place of A, for the factors and for the check alike.
+struct Regularization {
+  /// The sign expected of each row's pivot: 1, -1, or 0 to leave the row alone. Empty for none.
+  std::vector<std::int8_t> signs{};
+  double size = 1e-8;
+};
+
 struct Options {
   Kind kind = Kind::automatic;
   Device device = Device::automatic;
@@ -49,6 +56,17 @@ struct Options {
   std::vector<std::int32_t> permutation{};
   /// The largest backward error that counts as success: 1e-14 in double, 1e-5 in single.
   std::optional<double> tolerance{};
+  /// Whether solves check and improve their answers. Without that, x is whatever the factors give,
+  /// as shift-invert and preconditioning want.
+  bool check = true;
+  /// Starts with delayed pivoting, which a GPU otherwise turns to only when it has to.
+  bool delay_pivots = false;
+  /// Delayed pivoting keeps multipliers below the inverse of this. In (0, 0.5].
+  double pivot_threshold = 0.01;
+  /// The scaled matrix is singular if it shrinks some vector by this factor. The default is four
+  /// times the machine epsilon: 8.9e-16 in double.
+  std::optional<double> singularity_threshold{};
+  Regularization regularization{};
   /// Host threads; 0 takes OpenMP's default.
   int threads = 0;
   /// Bytes that the solver may hold on the device that factors; 0 is no limit.

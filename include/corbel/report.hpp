@@ -47,8 +47,9 @@ struct Report {
   std::optional<Inertia> inertia;  ///< where the factors show it; see SparseSolver::inertia
   std::int64_t peak_bytes = 0;     ///< measured, on the device that factors
 
-  // Of the last solve.
-  double backward_error = 0;  ///< row by row; the largest over the right-hand sides
+  // Of the last solve. The errors are NaN if it was not checked.
+  double backward_error = 0;       ///< row by row; the largest over the right-hand sides
+  double componentwise_error = 0;  ///< likewise, the largest |b - Ax|ᵢ / (|A| |x| + |b|)ᵢ
   int refinement_steps = 0;
   int krylov_steps = 0;
 
