@@ -1,0 +1,45 @@
+// What a parser finds in a file, before it is assembled into a matrix.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/types.hpp"
+
+namespace corbel::io {
+
+/// How the entries that a file leaves out follow from those that it has.
+enum class Symmetry { general, symmetric, skew_symmetric, hermitian };
+
+struct Contents {
+  Offset rows = 0;
+  Offset columns = 0;
+  bool complex = false;
+  Symmetry symmetry = Symmetry::general;
+  /// Dense values go column by column: the lower triangle only, unless the matrix is general.
+  bool dense = false;
+  /// Whether a file with a symmetry may give both a(i, j) and its mirror image, which then add up.
+  bool may_repeat_mirror_images = false;
+
+  /// Of a sparse matrix: base 0, in range, in any order.
+  Array<Index> row_indices{};
+  Array<Index> column_indices{};
+  /// One number an entry, or its real and imaginary parts.
+  Array<double> values{};
+
+  std::vector<std::string> warnings{};
+
+  [[nodiscard]] int numbers_per_value() const { return complex ? 2 : 1; }
+};
+
+/// Throws unless the shape is within the limits, and there is memory to read that many entries
+/// into `contents` and to assemble them. Parsers call it before they believe a header.
+void check_size(const Contents& contents, double entries);
+
+/// Makes room for that many entries, and leaves them unset.
+void resize(Contents& contents, Offset entries);
+
+/// The number of values that a file has of a dense matrix.
+Offset dense_entry_count(const Contents& contents);
+
+}  // namespace corbel::io
