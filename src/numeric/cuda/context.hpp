@@ -14,6 +14,22 @@ namespace corbel::cuda {
 /// Throws MemoryError or DeviceError, naming `action`, unless `status` is success.
 void check(cudaError_t status, const char* action);
 
+/// Whether a copy from or to this address may still be running when its call returns, though the
+/// host can touch the memory: pinned or managed memory.
+bool is_shared_with_host(const void* pointer);
+
+/// Makes a device the calling thread's current one while it lives.
+class DeviceScope {
+ public:
+  explicit DeviceScope(int device) noexcept;
+  DeviceScope(const DeviceScope&) = delete;
+  DeviceScope& operator=(const DeviceScope&) = delete;
+  ~DeviceScope();
+
+ private:
+  int previous_ = none;
+};
+
 /// The current device, the caller's stream on it, and an account of the memory held there.
 class Context {
  public:
@@ -22,6 +38,7 @@ class Context {
   Context& operator=(const Context&) = delete;
   ~Context();
 
+  [[nodiscard]] int device() const { return device_; }
   [[nodiscard]] cudaStream_t stream() const { return settings_.stream; }
   [[nodiscard]] int threads() const { return settings_.threads; }
   /// For sizing grids that share out their work by tickets; never for covering an output.
@@ -38,12 +55,27 @@ class Context {
   void upload(void* device, const void* host, std::size_t bytes);
   /// Waits for the stream.
   void download(void* host, const void* device, std::size_t bytes);
+  /// Enqueues the download of a few numbers. They are at the returned address after the next wait
+  /// for the stream, and until the next call.
+  template <class T>
+  const T* download_later(const T* device) {
+    static_assert(sizeof(T) <= staging_bytes);
+    return static_cast<const T*>(download_later(device, sizeof(T)));
+  }
   /// Ordered on the stream.
   void fill(void* device, int byte, std::size_t bytes);
   void finish();
 
  private:
+  static constexpr std::size_t staging_bytes = 2000;
+  struct Staging;
+
+  const void* download_later(const void* device, std::size_t bytes);
+
   ExecutorSettings settings_;
+  int device_ = 0;
+  Staging* staging_ = nullptr;
+  bool downloading_ = false;
   int multiprocessors_ = 0;
   int shared_bytes_limit_ = 0;
   Offset held_bytes_ = 0;

@@ -1,0 +1,170 @@
+#include "numeric/cuda/context.hpp"
+
+#include <corbel/error.hpp>
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <mutex>
+#include <string>
+
+#include <fmt/core.h>
+
+#include "core/system.hpp"
+
+namespace corbel::cuda {
+namespace {
+
+constexpr std::size_t page_bytes = 4096;
+
+std::string in_units(std::size_t bytes) { return system::format_bytes(static_cast<double>(bytes)); }
+
+/// The runtime also keeps each failure for cudaGetLastError, where the caller would find it.
+bool succeeded(cudaError_t status) noexcept {
+  if (status != cudaSuccess) cudaGetLastError();
+  return status == cudaSuccess;
+}
+
+}  // namespace
+
+void check(cudaError_t status, const char* action) {
+  if (succeeded(status)) return;
+  const std::string message = fmt::format("GPU error ({}): {}", action, cudaGetErrorString(status));
+  if (status == cudaErrorMemoryAllocation) {
+    throw MemoryError(message + "; free some of the card's memory, or solve on the CPU");
+  }
+  if (status == cudaErrorNoKernelImageForDevice) {
+    throw DeviceError(message + "; build Corbel again with -DCMAKE_CUDA_ARCHITECTURES=native");
+  }
+  throw DeviceError(message + "; check the card with nvidia-smi, or solve on the CPU");
+}
+
+bool is_shared_with_host(const void* pointer) {
+  cudaPointerAttributes attributes{};
+  check(cudaPointerGetAttributes(&attributes, pointer), "locating an array");
+  return attributes.type == cudaMemoryTypeHost || attributes.type == cudaMemoryTypeManaged;
+}
+
+DeviceScope::DeviceScope(int device) noexcept {
+  // Setting the same device would replace a context that the caller made with the primary one.
+  int current = device;
+  if (succeeded(cudaGetDevice(&current)) && current != device && succeeded(cudaSetDevice(device))) {
+    previous_ = current;
+  }
+}
+
+DeviceScope::~DeviceScope() {
+  if (previous_ != none) succeeded(cudaSetDevice(previous_));
+}
+
+/// A pinned page. Pinning takes longer than a small solve, so pages pass from context to context.
+/// They are registered rather than allocated by CUDA, so that they outlive a reset of the device:
+/// a page that is no longer pinned, or never was, only makes copies slower.
+struct alignas(page_bytes) Context::Staging {
+  alignas(16) std::array<std::byte, staging_bytes> now;
+  alignas(16) std::array<std::byte, staging_bytes> later;
+  Staging* next_spare;
+
+  static Staging* take() {
+    const std::lock_guard lock(mutex);
+    if (spare != nullptr) return std::exchange(spare, spare->next_spare);
+    auto* page = new Staging;
+    succeeded(cudaHostRegister(page, sizeof(Staging), cudaHostRegisterPortable));
+    return page;
+  }
+
+  void give_back() {
+    const std::lock_guard lock(mutex);
+    next_spare = std::exchange(spare, this);
+  }
+
+  static inline std::mutex mutex;
+  static inline Staging* spare = nullptr;
+};
+
+Context::Context(const ExecutorSettings& settings) : settings_(settings) {
+  const char* action = "starting";
+  check(cudaGetDevice(&device_), action);
+  check(cudaDeviceGetAttribute(&multiprocessors_, cudaDevAttrMultiProcessorCount, device_), action);
+  check(cudaDeviceGetAttribute(&shared_bytes_limit_, cudaDevAttrMaxSharedMemoryPerBlockOptin,
+                               device_),
+        action);
+  staging_ = Staging::take();
+}
+
+Context::~Context() {
+  // After an exception a download may still be on its way to the page.
+  if (downloading_) {
+    const DeviceScope scope(device_);
+    succeeded(cudaStreamSynchronize(stream()));
+  }
+  staging_->give_back();
+}
+
+void* Context::allocate(std::size_t bytes) {
+  const auto held = static_cast<std::size_t>(held_bytes_);
+  const auto limit = static_cast<std::size_t>(settings_.memory_limit);
+  if (limit > 0 && bytes > limit - held) {
+    throw MemoryError(
+        fmt::format("the solver needs {} of GPU memory beyond the {} that it holds, and its memory "
+                    "limit is {}; raise the limit, or use mixed precision",
+                    in_units(bytes), in_units(held), in_units(limit)));
+  }
+  void* memory = nullptr;
+  const cudaError_t status = cudaMalloc(&memory, bytes);
+  if (status == cudaErrorMemoryAllocation) {
+    std::size_t free = 0;
+    std::size_t total = 0;
+    cudaMemGetInfo(&free, &total);
+    cudaGetLastError();
+    throw MemoryError(
+        fmt::format("the solver needs {} of GPU memory beyond the {} that it holds, and the card "
+                    "has {} free of {}; free some, use mixed precision, or solve on the CPU",
+                    in_units(bytes), in_units(held), in_units(free), in_units(total)));
+  }
+  check(status, "allocating memory");
+  held_bytes_ += static_cast<Offset>(bytes);
+  peak_bytes_ = std::max(peak_bytes_, held_bytes_);
+  return memory;
+}
+
+void Context::release(void* memory, std::size_t bytes) noexcept {
+  const DeviceScope scope(device_);
+  succeeded(cudaFree(memory));
+  held_bytes_ -= static_cast<Offset>(bytes);
+}
+
+void Context::upload(void* device, const void* host, std::size_t bytes) {
+  if (bytes == 0) return;
+  check(cudaMemcpyAsync(device, host, bytes, cudaMemcpyDefault, stream()), "copying to the card");
+  if (is_shared_with_host(host)) finish();
+}
+
+void Context::download(void* host, const void* device, std::size_t bytes) {
+  const bool staged = bytes <= staging_bytes;
+  if (bytes > 0) {
+    check(cudaMemcpyAsync(staged ? staging_->now.data() : host, device, bytes, cudaMemcpyDefault,
+                          stream()),
+          "copying from the card");
+  }
+  finish();
+  if (staged && bytes > 0) std::memcpy(host, staging_->now.data(), bytes);
+}
+
+const void* Context::download_later(const void* device, std::size_t bytes) {
+  downloading_ = true;
+  check(cudaMemcpyAsync(staging_->later.data(), device, bytes, cudaMemcpyDeviceToHost, stream()),
+        "copying from the card");
+  return staging_->later.data();
+}
+
+void Context::fill(void* device, int byte, std::size_t bytes) {
+  if (bytes > 0) check(cudaMemsetAsync(device, byte, bytes, stream()), "clearing memory");
+}
+
+void Context::finish() {
+  check(cudaStreamSynchronize(stream()), "running kernels");
+  downloading_ = false;
+}
+
+}  // namespace corbel::cuda

@@ -1,0 +1,263 @@
+// The emulated device's memory, attributes and launches, checked as strictly as CUDA checks them.
+#include <cstring>
+#include <map>
+#include <mutex>
+#include <new>
+#include <utility>
+
+#include <cuda_runtime.h>
+
+#include "emulator/control.hpp"
+#include "junk.hpp"
+#include "scheduler.hpp"
+
+namespace corbel::emulator {
+namespace {
+
+constexpr std::size_t device_bytes = std::size_t{8} << 30;
+constexpr std::size_t shared_bytes_without_asking = std::size_t{48} << 10;
+constexpr unsigned most_threads = 1024;
+
+struct Allocation {
+  Memory memory;
+  std::size_t bytes = 0;
+};
+
+struct Device {
+  std::mutex mutex;
+  Settings settings;
+  Counts counts;
+  /// Since the settings were made.
+  std::int64_t allocations = 0;
+  std::uint64_t launches = 0;
+  std::map<std::uintptr_t, Allocation> memory;
+  std::map<AnyKernel, std::size_t> shared_bytes_allowed;
+
+  /// The bytes from `pointer` to the end of its allocation: 0 for host memory.
+  [[nodiscard]] std::size_t room(const void* pointer) const {
+    const auto address = reinterpret_cast<std::uintptr_t>(pointer);
+    auto found = memory.upper_bound(address);
+    if (found == memory.begin()) return 0;
+    --found;
+    const std::uintptr_t end = found->first + found->second.bytes;
+    return address < end ? end - address : 0;
+  }
+};
+
+/// The one device, for as long as this lives.
+class Locked {
+ public:
+  Device* operator->() const { return &device(); }
+
+ private:
+  static Device& device() {
+    static Device instance;
+    return instance;
+  }
+  std::lock_guard<std::mutex> lock_{device().mutex};
+};
+
+thread_local cudaError_t last_error = cudaSuccess;
+
+cudaError_t error(cudaError_t status) { return last_error = status; }
+
+Settings exchange_settings(const Settings& settings) {
+  const Locked device;
+  device->allocations = 0;
+  device->launches = 0;
+  return std::exchange(device->settings, settings);
+}
+
+}  // namespace
+
+ScopedSettings::ScopedSettings(const Settings& settings) : previous_(exchange_settings(settings)) {}
+ScopedSettings::~ScopedSettings() { exchange_settings(previous_); }
+
+Counts counts() { return Locked()->counts; }
+
+cudaError_t allow_shared_bytes(AnyKernel kernel, int bytes) {
+  const Locked device;
+  if (bytes > device->settings.shared_bytes_limit) return error(cudaErrorInvalidValue);
+  device->shared_bytes_allowed[kernel] = bytes;
+  return cudaSuccess;
+}
+
+cudaError_t launch(AnyKernel kernel, void (*invoke)(AnyKernel, const void*), const void* argument,
+                   dim3 grid, dim3 block, std::size_t shared_bytes) {
+  if (grid.x == 0 || grid.y * grid.z * block.y * block.z != 1 || block.x - 1 >= most_threads) {
+    return error(cudaErrorInvalidConfiguration);
+  }
+  Launch work{kernel, invoke, argument, grid.x, block.x, shared_bytes};
+  {
+    const Locked device;
+    const auto allowed = device->shared_bytes_allowed.find(kernel);
+    const bool asked = allowed != device->shared_bytes_allowed.end();
+    if (shared_bytes > (asked ? allowed->second : shared_bytes_without_asking)) {
+      return error(cudaErrorInvalidValue);
+    }
+    ++device->counts.launches;
+    work.resident_blocks = device->settings.resident_blocks;
+    work.seed = (device->settings.seed << 32 ^ device->launches++) * 0x9e3779b97f4a7c15U;
+    work.seed ^= work.seed >> 29;
+  }
+  run(work);
+  return cudaSuccess;
+}
+
+}  // namespace corbel::emulator
+
+using corbel::emulator::device_bytes;
+using corbel::emulator::error;
+using corbel::emulator::Locked;
+
+const char* cudaGetErrorString(cudaError_t status) {
+  switch (status) {
+    case cudaSuccess:
+      return "no error";
+    case cudaErrorMemoryAllocation:
+      return "out of memory";
+    case cudaErrorInvalidConfiguration:
+      return "invalid grid";
+    default:
+      return "invalid argument";
+  }
+}
+
+cudaError_t cudaGetLastError() { return std::exchange(corbel::emulator::last_error, cudaSuccess); }
+
+cudaError_t cudaDriverGetVersion(int* version) {
+  *version = Locked()->settings.driver_version;
+  return cudaSuccess;
+}
+
+cudaError_t cudaGetDeviceCount(int* count) {
+  const Locked device;
+  if (device->settings.driver_version < CUDART_VERSION) return error(cudaErrorInsufficientDriver);
+  *count = device->settings.devices;
+  return *count > 0 ? cudaSuccess : error(cudaErrorNoDevice);
+}
+
+cudaError_t cudaGetDevice(int* device) {
+  int count = 0;
+  *device = 0;
+  return cudaGetDeviceCount(&count);
+}
+
+cudaError_t cudaSetDevice(int device) {
+  return device == 0 ? cudaSuccess : error(cudaErrorInvalidDevice);
+}
+
+cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int /*device*/) {
+  const corbel::emulator::Settings settings = Locked()->settings;
+  *properties = {"emulated GPU", device_bytes, settings.capability / 10, settings.capability % 10,
+                 settings.multiprocessors};
+  return cudaSuccess;
+}
+
+cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int /*device*/) {
+  const corbel::emulator::Settings settings = Locked()->settings;
+  const auto answer = [value](int number) {
+    *value = number;
+    return cudaSuccess;
+  };
+  switch (attribute) {
+    case cudaDevAttrMultiProcessorCount:
+      return answer(settings.multiprocessors);
+    case cudaDevAttrMaxSharedMemoryPerBlockOptin:
+    case cudaDevAttrMaxSharedMemoryPerMultiprocessor:
+      return answer(settings.shared_bytes_limit);
+    case cudaDevAttrComputeCapabilityMajor:
+      return answer(settings.capability / 10);
+    case cudaDevAttrComputeCapabilityMinor:
+      return answer(settings.capability % 10);
+    case cudaDevAttrClockRate:
+    case cudaDevAttrMemoryClockRate:
+      return answer(2'000'000);
+    case cudaDevAttrGlobalMemoryBusWidth:
+      return answer(512);
+    case cudaDevAttrSingleToDoublePrecisionPerfRatio:
+      return answer(2);
+  }
+  return error(cudaErrorInvalidValue);
+}
+
+cudaError_t cudaMalloc(void** memory, std::size_t bytes) {
+  const Locked device;
+  *memory = nullptr;
+  ++device->counts.allocations;
+  if (device->allocations++ == device->settings.failing_allocation ||
+      bytes > device_bytes - device->counts.live_bytes) {
+    return error(cudaErrorMemoryAllocation);
+  }
+  if (bytes == 0) return cudaSuccess;
+  corbel::emulator::Memory junk = corbel::emulator::allocate_junk(bytes);
+  void* place = junk.get();
+  if (place == nullptr) return error(cudaErrorMemoryAllocation);
+  device->memory[reinterpret_cast<std::uintptr_t>(place)] = {std::move(junk), bytes};
+  ++device->counts.live_allocations;
+  device->counts.live_bytes += static_cast<std::int64_t>(bytes);
+  *memory = place;
+  return cudaSuccess;
+}
+
+cudaError_t cudaFree(void* memory) {
+  if (memory == nullptr) return cudaSuccess;
+  const Locked device;
+  const auto found = device->memory.find(reinterpret_cast<std::uintptr_t>(memory));
+  if (found == device->memory.end()) return error(cudaErrorInvalidValue);
+  --device->counts.live_allocations;
+  device->counts.live_bytes -= static_cast<std::int64_t>(found->second.bytes);
+  device->memory.erase(found);
+  return cudaSuccess;
+}
+
+cudaError_t cudaMemGetInfo(std::size_t* free, std::size_t* total) {
+  *total = device_bytes;
+  *free = device_bytes - Locked()->counts.live_bytes;
+  return cudaSuccess;
+}
+
+cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* pointer) {
+  const bool on_device = Locked()->room(pointer) > 0;
+  *attributes = {on_device ? cudaMemoryTypeDevice : cudaMemoryTypeUnregistered, 0};
+  return cudaSuccess;
+}
+
+cudaError_t cudaMemsetAsync(void* memory, int byte, std::size_t bytes, cudaStream_t /*stream*/) {
+  ++Locked()->counts.transfers;
+  if (Locked()->room(memory) < bytes) return error(cudaErrorInvalidValue);
+  if (bytes > 0) std::memset(memory, byte, bytes);
+  return cudaSuccess;
+}
+
+cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t bytes, cudaMemcpyKind kind,
+                            cudaStream_t stream) {
+  return cudaMemcpy2DAsync(to, bytes, from, bytes, bytes, 1, kind, stream);
+}
+
+cudaError_t cudaMemcpy2DAsync(void* to, std::size_t to_pitch, const void* from,
+                              std::size_t from_pitch, std::size_t width, std::size_t height,
+                              cudaMemcpyKind kind, cudaStream_t /*stream*/) {
+  ++Locked()->counts.transfers;
+  if (width == 0 || height == 0) return cudaSuccess;
+  const auto fits = [&](const void* start, std::size_t pitch, cudaMemcpyKind as_host) {
+    const std::size_t room = Locked()->room(start);
+    if (pitch < width) return false;
+    if (room == 0) return kind == cudaMemcpyDefault || kind == as_host;
+    return kind != as_host && (height - 1) * pitch + width <= room;
+  };
+  if (!fits(to, to_pitch, cudaMemcpyDeviceToHost) ||
+      !fits(from, from_pitch, cudaMemcpyHostToDevice)) {
+    return error(cudaErrorInvalidValue);
+  }
+  for (std::size_t k = 0; k < height; ++k) {
+    std::memcpy(static_cast<char*>(to) + k * to_pitch,
+                static_cast<const char*>(from) + k * from_pitch, width);
+  }
+  return cudaSuccess;
+}
+
+cudaError_t cudaStreamSynchronize(cudaStream_t /*stream*/) {
+  ++Locked()->counts.waits;
+  return cudaSuccess;
+}
