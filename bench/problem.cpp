@@ -95,7 +95,7 @@ std::string problem_name(const std::string& source) {
   return file.substr(0, file.rfind(".mtx"));
 }
 
-Problem load_problem(const std::string& source) {
+Problem load_problem(const std::string& source, bool indefinite) {
   Problem problem;
   problem.name = problem_name(source);
   try {
@@ -103,7 +103,8 @@ Problem load_problem(const std::string& source) {
   } catch (const InputError&) {  // The values are complex, or else this fails in the same way.
     problem.matrix = load<std::complex<double>>(source);
   }
-  const bool may_be_definite = is_model(source) || manifest_allows_definite(source);
+  const bool may_be_definite =
+      !indefinite && (is_model(source) || manifest_allows_definite(source));
   problem.kind =
       std::visit([&](const auto& a) { return detect_kind(a, may_be_definite); }, problem.matrix);
   return problem;

@@ -28,8 +28,8 @@ std::string problem_name(const std::string& source);
 [[nodiscard]] bool is_model(const std::string& source);
 
 /// Reads or generates a matrix, and finds its kind. A Hermitian matrix with a positive diagonal is
-/// taken as definite, unless a MANIFEST.tsv in a folder above it lists it as anything else.
-Problem load_problem(const std::string& source);
+/// taken as definite, unless `indefinite` or a MANIFEST.tsv in a folder above it says otherwise.
+Problem load_problem(const std::string& source, bool indefinite = false);
 
 /// The entries on and below the diagonal.
 template <Scalar T>

@@ -1,0 +1,69 @@
+// Corbel through its public API, with default options but for the kind and the device.
+#include <corbel/sparse_solver.hpp>
+
+#include <complex>
+
+#include "gpu/card.hpp"
+#include "gpu/contender.hpp"
+
+namespace corbel::bench {
+namespace {
+
+template <Scalar T>
+class CorbelPhases : public Phases {
+ public:
+  CorbelPhases(const Operands& operands, Device device)
+      : operands_(operands),
+        values_(static_cast<const T*>(operands.values), operands.entries),
+        solver_(Options{.kind = operands.kind, .device = device}) {}
+
+  void analyse() override {
+    const SparsePattern pattern{.n = operands_.n,
+                                .rows = {operands_.offsets, operands_.n + 1},
+                                .columns = {operands_.indices, operands_.entries},
+                                .triangle = operands_.triangle};
+    solver_.analyse(SparseView<T>{pattern, values_});
+  }
+  void factor() override { solver_.factor(values_); }
+  void refactor() override { solver_.refactor(values_); }
+  void solve(int columns) override {
+    solver_.solve(DenseView<const T>{static_cast<const T*>(operands_.b), operands_.n, columns},
+                  DenseView<T>{static_cast<T*>(operands_.x), operands_.n, columns});
+  }
+
+  void describe(Result& result) override {
+    const Report& report = solver_.report();
+    result.flops = report.factor_flops;
+    result.factor_nonzeros = static_cast<double>(report.factor_nonzeros);
+    result.stated_bytes = static_cast<double>(report.peak_bytes);
+    result.add_note(to_string(report.ordering));
+    if (report.device != Device::gpu) result.add_note("on the CPU");
+    result.add_count(report.refinement_steps, "refinements");
+    result.add_count(report.krylov_steps, "Krylov steps");
+    result.add_count(report.perturbed_pivots, "perturbed");
+    result.add_count(report.delayed_pivots, "delayed");
+    for (const std::string& step : report.steps) result.add_note(step);
+  }
+
+ private:
+  Operands operands_;
+  std::span<const T> values_;
+  SparseSolver<T> solver_;
+};
+
+StartPhases start_on(Device device) {
+  return [device](const Operands& operands) -> std::unique_ptr<Phases> {
+    if (!operands.is_complex) return std::make_unique<CorbelPhases<double>>(operands, device);
+    return std::make_unique<CorbelPhases<std::complex<double>>>(operands, device);
+  };
+}
+
+}  // namespace
+
+Contender corbel_contender(bool time_automatic) {
+  return {corbel_name, "default options, every answer checked",
+          start_on(has_gpu() ? Device::gpu : Device::cpu),
+          time_automatic ? start_on(Device::automatic) : nullptr};
+}
+
+}  // namespace corbel::bench
