@@ -1,6 +1,8 @@
 # The libraries that Corbel links.
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(fmt REQUIRED)
+# Corbel calls BLAS from its own OpenMP threads. Debian's default OpenBLAS has a rival thread pool.
+list(APPEND CMAKE_LIBRARY_PATH /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/openblas-openmp)
 find_package(LAPACK REQUIRED)
 find_package(LibArchive REQUIRED)
 find_package(ZLIB REQUIRED)

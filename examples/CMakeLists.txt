@@ -1,0 +1,16 @@
+# A project of its own, as a user's would be: cmake -S examples -B DIR -DCMAKE_PREFIX_PATH=PREFIX
+cmake_minimum_required(VERSION 3.22)
+project(corbel_examples LANGUAGES CXX)
+
+if(NOT TARGET corbel::corbel)
+  find_package(corbel 0.1 REQUIRED)
+endif()
+
+add_executable(smallest_example smallest.cpp)
+target_link_libraries(smallest_example PRIVATE corbel::corbel)
+
+find_package(CUDAToolkit QUIET)
+if(CUDAToolkit_FOUND)
+  add_executable(device_memory_example device_memory.cpp)
+  target_link_libraries(device_memory_example PRIVATE corbel::corbel CUDA::cudart_static)
+endif()

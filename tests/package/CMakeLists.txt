@@ -1,0 +1,21 @@
+# The library as users get it: the examples, in this tree and against an installed copy.
+add_subdirectory(${PROJECT_SOURCE_DIR}/examples examples)
+
+add_test(NAME smallest_example COMMAND smallest_example)
+# Dense LAPACK gives x[0] = 0.618 for poisson3d-10 and a right-hand side of ones.
+set(smallest_output "x.0. = 0.618.*doubled, x.0. = 0.309")
+set_tests_properties(smallest_example PROPERTIES PASS_REGULAR_EXPRESSION ${smallest_output})
+
+if(CORBEL_CUDA)
+  add_test(NAME device_memory_example COMMAND device_memory_example)
+  set_tests_properties(device_memory_example PROPERTIES LABELS gpu PASS_REGULAR_EXPRESSION "x = 1 2 3"
+                                                        SKIP_REGULAR_EXPRESSION "needs a GPU")
+endif()
+
+if(NOT CORBEL_SANITIZE AND NOT CORBEL_FUZZ) # Their library needs a program that is built alike.
+  add_test(NAME installed_package
+           COMMAND ${CMAKE_COMMAND} -DBUILD=${PROJECT_BINARY_DIR} -DSOURCE=${PROJECT_SOURCE_DIR}
+                   -DSCRATCH=${CMAKE_CURRENT_BINARY_DIR}/installed -DGENERATOR=${CMAKE_GENERATOR}
+                   -DCOMPILER=${CMAKE_CXX_COMPILER} -DNM=${CMAKE_NM} -DLIBRARY=$<TARGET_FILE:corbel>
+                   -DEXPECTED=${smallest_output} -P ${CMAKE_CURRENT_SOURCE_DIR}/installed.cmake)
+endif()
