@@ -14,6 +14,7 @@
 
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <link.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -179,6 +180,18 @@ bool library_is_loaded(const char* name) noexcept {
   void* const handle = ::dlopen(name, RTLD_LAZY | RTLD_NOLOAD);
   if (handle != nullptr) ::dlclose(handle);
   return handle != nullptr;
+}
+
+void* find_loaded_symbol(const char* library, const char* symbol) noexcept {
+  const auto match = [](dl_phdr_info* loaded, std::size_t /*size*/, void* data) {
+    const char*& name = *static_cast<const char**>(data);
+    if (std::string_view(loaded->dlpi_name).find(name) == std::string_view::npos) return 0;
+    name = loaded->dlpi_name;
+    return 1;
+  };
+  if (::dl_iterate_phdr(match, static_cast<void*>(&library)) == 0) return nullptr;
+  void* const handle = ::dlopen(library, RTLD_LAZY | RTLD_NOLOAD);
+  return handle != nullptr ? ::dlsym(handle, symbol) : nullptr;
 }
 
 InputFile::InputFile(const fs::path& path) {
