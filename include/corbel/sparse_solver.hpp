@@ -50,6 +50,8 @@ class SparseSolver {
 
  private:
   class Implementation;
+  [[nodiscard]] Implementation& implementation() const;
+
   std::unique_ptr<Implementation> implementation_;
 };
 

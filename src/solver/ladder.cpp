@@ -1,0 +1,320 @@
+#include "solver/ladder.hpp"
+
+#include <corbel/error.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include <fmt/core.h>
+
+#include "core/given_pattern.hpp"
+#include "solver/journal.hpp"
+#include "solver/kind.hpp"
+
+namespace corbel {
+namespace {
+
+/// The largest for which a stable 2 x 2 pivot always exists.
+constexpr double strictest_threshold = 0.5;
+/// The errors of n rows add up in a pivot that should be zero; this allows for uneven weights.
+constexpr double suspicion_margin = 100;
+/// A pivot this large is sound, whatever the size of the matrix.
+constexpr double sound_pivot = 1e-2;
+/// False pivots lie within orders of magnitude of each other, and each round is a factorization.
+constexpr double drop_margin = 16;
+/// Smallest pivots within this factor count as alike.
+constexpr double familiar_margin = 8;
+
+}  // namespace
+
+template <class T>
+Ladder<T>::Ladder(System<T>& system, const Settings& settings, Report& report)
+    : system_(system), settings_(settings), report_(report), rung_(first_rung()) {}
+
+template <class T>
+auto Ladder<T>::first_rung() const -> Rung {
+  return {settings_.precision, settings_.delay_pivots ? Pivoting::delayed : Pivoting::local,
+          settings_.pivot_threshold};
+}
+
+template <class T>
+double Ladder<T>::factor_epsilon() const {
+  return rung_.precision == Precision::mixed ? std::numeric_limits<float>::epsilon()
+                                             : settings_.epsilon;
+}
+
+/// A pivot no larger may be zero but for rounding errors, or below the singularity threshold.
+template <class T>
+double Ladder<T>::suspicious_pivot() const {
+  const double noise = suspicion_margin * factor_epsilon() * std::max(1.0, summary_.growth);
+  const double threshold = *settings_.singularity_threshold;
+  return std::max(threshold, std::min(system_.n() * std::max(noise, threshold), sound_pivot));
+}
+
+template <class T>
+bool Ladder<T>::is_suspicious() const {
+  return summary_.perturbed > 0 || summary_.smallest_pivot <= suspicious_pivot();
+}
+
+template <class T>
+bool Ladder<T>::is_familiar() const {
+  return cleared_ && summary_.null == 0 && summary_.perturbed == cleared_->perturbed &&
+         summary_.smallest_pivot * familiar_margin >= cleared_->smallest_pivot;
+}
+
+/// Whether the factors are those of A to two thirds of their digits, or as near as pivoting gets.
+template <class T>
+bool Ladder<T>::is_stable() const {
+  return summary_.pivoting == Pivoting::delayed ||
+         (summary_.perturbed == 0 && summary_.growth * std::cbrt(factor_epsilon()) <= 1);
+}
+
+template <class T>
+FactorRequest Ladder<T>::request() const {
+  const double epsilon = factor_epsilon();
+  FactorRequest request;
+  request.pivoting = rung_.pivoting;
+  request.pivot_threshold = rung_.pivot_threshold;
+  request.negligible = std::max(drop_below_, rung_.precision == Precision::mixed ? epsilon : 0);
+  if (keeps_small_pivots_ || !settings_.check || request.negligible == 0) {
+    request.negligible = epsilon * epsilon;
+  }
+  // This balances the change to the matrix against the growth that the pivot causes.
+  request.perturbation = std::max(std::sqrt(epsilon), request.negligible);
+  return request;
+}
+
+template <class T>
+void Ladder<T>::forget_findings() {
+  has_factors_ = false;
+  is_examined_ = false;
+  keeps_small_pivots_ = false;
+  drop_below_ = *settings_.singularity_threshold;
+  hidden_.reset();
+}
+
+template <class T>
+void Ladder<T>::factor(std::span<const T> values, bool afresh) {
+  check_value_count(system_.problem(), values.data(), values.size());
+  has_values_ = false;
+  must_examine_ = false;
+  forget_findings();
+  report_.warnings.clear();
+  report_.inertia.reset();
+  if (afresh) {
+    rung_ = first_rung();
+    cleared_.reset();
+  }
+  system_.load(values, afresh);
+  has_values_ = true;
+  try {
+    ensure_factors();
+  } catch (...) {
+    has_values_ = false;
+    throw;
+  }
+}
+
+template <class T>
+void Ladder<T>::ensure_factors() {
+  if (!has_values_) throw InputError("there are no factors; a call of factor must succeed first");
+  if (has_factors_) return;
+  if (system_.n() > 0) {
+    do {
+      summary_ = system_.factor(rung_.precision, request());
+      log_line(LogLevel::phase,
+               "{} pivoting: {} perturbed, {} delayed, {} dropped; smallest {:.1e}, growth {:.1e}",
+               summary_.pivoting == Pivoting::local ? "local" : "delayed", summary_.perturbed,
+               summary_.delayed, summary_.null, summary_.smallest_pivot, summary_.growth);
+    } while (review());
+  }
+  if (!keeps_small_pivots_) publish();
+  has_factors_ = true;
+}
+
+template <class T>
+bool Ladder<T>::review() {
+  if (summary_.failed_position != none) {
+    return leave_cholesky(system_.structure().row_order[summary_.failed_position]);
+  }
+  if (keeps_small_pivots_) return false;
+  is_examined_ = false;
+  hidden_.reset();
+  if (!std::isfinite(summary_.growth)) {
+    if (climb("the factors overflowed")) return true;
+    throw AccuracyError(
+        "the factors overflow with every pivoting method; rescale the unknowns, or use double "
+        "precision");
+  }
+  if (!settings_.check && !is_stable()) return delay_pivots("no check would correct the factors");
+  if (summary_.null > 0 && remove_doubts("pivots were negligible")) return true;
+  const bool is_in_doubt = summary_.null > 0 || (is_suspicious() && !is_familiar());
+  return (must_examine_ || (settings_.check && is_in_doubt)) && review_by_probe();
+}
+
+template <class T>
+bool Ladder<T>::review_by_probe() {
+  announce(settings_, "test for singularity");
+  const Probe probe = probe_factors(system_.workbench(), *settings_.singularity_threshold);
+  if (probe.finding != Probe::Finding::regular) return review_singular(probe);
+  if (summary_.null == 0) cleared_ = {summary_.perturbed, summary_.smallest_pivot};
+  is_examined_ = true;
+  return false;
+}
+
+template <class T>
+bool Ladder<T>::review_singular(const Probe& probe) {
+  const bool is_undecided = probe.finding == Probe::Finding::undecided;
+  const std::string reason =
+      is_undecided ? "refinement would not converge" : "the matrix appeared singular";
+  cleared_.reset();
+  if (system_.kind() == Kind::spd && settings_.detects_singularity()) {
+    return use_full_precision(reason) || leave_cholesky(probe.peak);
+  }
+  if (remove_doubts(reason) || (is_undecided && pivot_strictly(reason))) return true;
+  if (settings_.detects_singularity()) {
+    if (settings_.check && summary_.smallest_pivot <= suspicious_pivot()) {
+      const double smallest = std::max(drop_below_, summary_.smallest_pivot);
+      const double next = std::min(drop_margin * smallest, 2 * suspicious_pivot());
+      if (next > drop_below_) {
+        drop_below_ = next;
+        return true;
+      }
+    }
+    hidden_ = probe;
+  }
+  is_examined_ = true;
+  return false;
+}
+
+template <class T>
+bool Ladder<T>::leave_cholesky(Index row) {
+  forget_findings();
+  if (system_.confirm_kind()) return true;
+  if (settings_.kind != Kind::spd) {
+    note_step(report_, "LDL factorization: the matrix is not positive definite");
+    system_.give_up_cholesky();
+    return true;
+  }
+  const std::string reason = "Cholesky failed";
+  if (use_full_precision(reason) || delay_pivots(reason)) return true;
+  throw NotPositiveDefiniteError(fmt::format(
+      "the matrix is declared positive definite, but is indefinite or singular: Cholesky fails at "
+      "{}; check signs and boundary conditions there, or leave the kind to be detected",
+      name_row(row, system_.problem().base)));
+}
+
+/// Rules out all that can make a regular matrix look singular.
+template <class T>
+bool Ladder<T>::remove_doubts(const std::string& reason) {
+  if (!system_.confirm_kind() && !use_full_precision(reason) && !system_.rematch() &&
+      !delay_pivots(reason)) {
+    return false;
+  }
+  forget_findings();
+  return true;
+}
+
+template <class T>
+bool Ladder<T>::use_full_precision(const std::string& reason) {
+  if (rung_.precision == Precision::full) return false;
+  note_step(report_, "double-precision factors: " + reason);
+  rung_.precision = Precision::full;
+  cleared_.reset();
+  forget_findings();
+  return true;
+}
+
+template <class T>
+bool Ladder<T>::delay_pivots(const std::string& reason) {
+  if (summary_.pivoting == Pivoting::delayed || rung_.pivoting == Pivoting::delayed) return false;
+  note_step(report_, "delayed pivoting: " + reason);
+  rung_.pivoting = Pivoting::delayed;
+  forget_findings();
+  return true;
+}
+
+template <class T>
+bool Ladder<T>::pivot_strictly(const std::string& reason) {
+  if (rung_.pivot_threshold >= strictest_threshold || system_.kind() == Kind::spd) return false;
+  note_step(report_, fmt::format("pivot threshold {}: {}", strictest_threshold, reason));
+  rung_.pivot_threshold = strictest_threshold;
+  forget_findings();
+  return true;
+}
+
+template <class T>
+bool Ladder<T>::climb(const std::string& reason) {
+  // Whatever fails below may already have dropped the plan.
+  const bool had_factors = std::exchange(has_factors_, false);
+  if (remove_doubts(reason) || pivot_strictly(reason)) return true;
+  if (system_.move_to_cpu(reason)) {
+    forget_findings();
+    return true;
+  }
+  has_factors_ = had_factors;
+  return false;
+}
+
+template <class T>
+void Ladder<T>::examine() {
+  ensure_factors();
+  if (is_examined_ || system_.n() == 0) return;
+  must_examine_ = true;
+  has_factors_ = false;
+  if (review_by_probe()) return ensure_factors();
+  publish();
+  has_factors_ = true;
+}
+
+template <class T>
+void Ladder<T>::make_exact() {
+  const std::string reason = "exact factors were asked for";
+  keep_small_pivots(false);
+  ensure_factors();
+  if (system_.n() == 0) return;
+  has_factors_ = false;
+  if (system_.confirm_kind()) {
+    forget_findings();
+  } else if (!use_full_precision(reason)) {
+    has_factors_ = true;
+  }
+  ensure_factors();
+  if (!is_stable()) delay_pivots(reason);
+  ensure_factors();
+  if (is_suspicious()) examine();
+  if (!is_stable() && delay_pivots(reason)) examine();
+  publish();
+}
+
+template <class T>
+void Ladder<T>::keep_small_pivots(bool keep) {
+  if (std::exchange(keeps_small_pivots_, keep) != keep) has_factors_ = false;
+}
+
+template <class T>
+void Ladder<T>::publish() {
+  const Offset zero = summary_.null + (hidden_ ? 1 : 0);
+  report_.precision = rung_.precision;
+  report_.perturbed_pivots = summary_.perturbed;
+  report_.delayed_pivots = summary_.delayed;
+  report_.rank_deficiency = zero;
+  report_.inertia.reset();
+  const bool is_certain = system_.n() == 0 || (system_.kind_is_confirmed() && is_stable() &&
+                                               (is_examined_ || !is_suspicious()));
+  if (is_self_adjoint<T>(system_.kind()) && is_certain) {
+    const Offset negative = summary_.negative - (hidden_ && hidden_->is_negative ? 1 : 0);
+    report_.inertia = {system_.n() - negative - zero, negative, zero};
+  }
+  report_.warnings.clear();
+  if (zero > 0) {
+    note_warning(report_, fmt::format("the matrix is singular: its rank deficiency is {}{}",
+                                      hidden_ ? "at least " : "", zero));
+  }
+}
+
+#define INSTANTIATE(T) template class Ladder<T>;
+CORBEL_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace corbel

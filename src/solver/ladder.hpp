@@ -1,0 +1,92 @@
+// Factors by the fastest method that the matrix allows, and climbs to safer ones on evidence.
+#pragma once
+
+#include <corbel/report.hpp>
+
+#include <optional>
+#include <span>
+#include <string>
+
+#include "solver/singularity.hpp"
+#include "solver/system.hpp"
+
+namespace corbel {
+
+/// The rungs are full precision, matching for the present values, delayed pivoting, the strictest
+/// pivot threshold, and the CPU. All but the matching are remembered until `factor` starts afresh.
+template <class T>
+class Ladder {
+ public:
+  Ladder(System<T>& system, const Settings& settings, Report& report);
+
+  void factor(std::span<const T> values, bool afresh);
+  /// Factors again after a change or a failure. Throws InputError if there are no values.
+  void ensure_factors();
+
+  /// Moves to the next rung, if there is one. `reason` is for the report.
+  bool climb(const std::string& reason);
+  /// Settles whether the matrix is singular, even if no pivot was suspicious.
+  void examine();
+  /// Climbs until the factors can stand for the matrix with no residual to check them.
+  void make_exact();
+  /// For a singular matrix: whether the next factors keep small pivots rather than drop them.
+  void keep_small_pivots(bool keep);
+
+  [[nodiscard]] bool is_examined() const { return is_examined_; }
+  [[nodiscard]] bool drops_pivots() const { return summary_.null > 0; }
+  /// Whether the factors hold a pivot that is zero but for rounding errors.
+  [[nodiscard]] bool has_false_pivot() const { return keeps_small_pivots_ || hidden_.has_value(); }
+
+ private:
+  struct Rung {
+    Precision precision;
+    Pivoting pivoting;
+    double pivot_threshold;
+  };
+  /// Pivots like these have been probed, and were harmless.
+  struct Cleared {
+    Offset perturbed;
+    double smallest_pivot;
+  };
+
+  [[nodiscard]] Rung first_rung() const;
+  [[nodiscard]] double factor_epsilon() const;
+  [[nodiscard]] double suspicious_pivot() const;
+  [[nodiscard]] bool is_suspicious() const;
+  [[nodiscard]] bool is_familiar() const;
+  [[nodiscard]] bool is_stable() const;
+  [[nodiscard]] FactorRequest request() const;
+
+  // Each of these returns whether it calls for new factors.
+  bool review();
+  bool review_by_probe();
+  bool review_singular(const Probe& probe);
+  bool leave_cholesky(Index row);
+  bool remove_doubts(const std::string& reason);
+  bool use_full_precision(const std::string& reason);
+  bool delay_pivots(const std::string& reason);
+  bool pivot_strictly(const std::string& reason);
+
+  void forget_findings();
+  void publish();
+
+  System<T>& system_;
+  const Settings& settings_;
+  Report& report_;
+  Rung rung_;
+  std::optional<Cleared> cleared_;
+  bool has_values_ = false;
+  bool has_factors_ = false;
+  FactorSummary summary_;
+
+  // What is known of the present values.
+  bool must_examine_ = false;
+  bool is_examined_ = false;
+  /// Pivots up to this are dropped. It rises above the threshold when a probe finds them false.
+  double drop_below_ = 0;
+  /// A null vector that no pivot reveals.
+  std::optional<Probe> hidden_;
+  bool keeps_small_pivots_ = false;
+};
+
+}  // namespace corbel

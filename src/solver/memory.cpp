@@ -1,0 +1,51 @@
+#include "solver/memory.hpp"
+
+#include <corbel/error.hpp>
+
+#include <fmt/core.h>
+
+#include "core/system.hpp"
+#include "numeric/cpu/executor.hpp"
+#include "symbolic/device_memory.hpp"
+
+namespace corbel {
+namespace {
+
+/// Asking the system how much memory is left takes longer than solving a problem this small.
+constexpr double bytes_taken_for_granted = 16 << 20;
+/// b, x, the residual, and the sweeps' copy.
+constexpr Offset vectors_per_solve = 4;
+/// Row starts, two orders, two scalings and the norms.
+constexpr Offset index_bytes_per_row = 40;
+
+}  // namespace
+
+Offset predict_bytes(const Problem& problem, const Structure& structure, Device device,
+                     int scalar_bytes, const Settings& settings) {
+  const int factor_bytes = settings.precision == Precision::mixed ? scalar_bytes / 2 : scalar_bytes;
+  const Offset entries = problem.pattern->size();
+  const Offset values = entries * scalar_bytes + std::ssize(structure.entries) * factor_bytes;
+  const Offset vectors = structure.n * (vectors_per_solve * scalar_bytes + index_bytes_per_row);
+  if (device == Device::cpu) {
+    return values + vectors + cpu::predict_factor_bytes(structure, factor_bytes, settings.threads);
+  }
+  const ValueMap& map = *problem.map;
+  const auto maps = static_cast<Offset>(entries * (sizeof(Index) + sizeof(Offset)) +
+                                        (map.starts.size() + map.sources.size()) * sizeof(Offset));
+  return values + vectors + maps + predict_gpu_factor_bytes(structure, factor_bytes);
+}
+
+void require_host_memory(std::string_view what, double bytes) {
+  if (bytes > bytes_taken_for_granted) system::require_memory(bytes, what);
+}
+
+void require_within(Offset limit, std::string_view limit_name, Offset bytes) {
+  if (limit == 0 || bytes <= limit) return;
+  throw MemoryError(fmt::format(
+      "the factorization needs {}, but {} is {}; allow more, or use mixed precision, which halves "
+      "the factors",
+      system::format_bytes(static_cast<double>(bytes)), limit_name,
+      system::format_bytes(static_cast<double>(limit))));
+}
+
+}  // namespace corbel

@@ -1,0 +1,22 @@
+// How much memory a solver will hold, and whether it can have it.
+#pragma once
+
+#include <string_view>
+
+#include "solver/problem.hpp"
+#include "symbolic/structure.hpp"
+
+namespace corbel {
+
+/// The peak bytes on `device`, `cpu` or `gpu`, if no pivot is delayed: the factors and their
+/// workspace, A and its maps, and the vectors of one solve. `scalar_bytes` is for A.
+Offset predict_bytes(const Problem& problem, const Structure& structure, Device device,
+                     int scalar_bytes, const Settings& settings);
+
+/// Throws MemoryError, naming both sizes, unless the host has this much to spare.
+void require_host_memory(std::string_view what, double bytes);
+
+/// Throws MemoryError, naming both sizes, beyond a `limit` that is not 0.
+void require_within(Offset limit, std::string_view limit_name, Offset bytes);
+
+}  // namespace corbel

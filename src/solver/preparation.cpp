@@ -1,0 +1,59 @@
+#include "solver/preparation.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <limits>
+#include <string_view>
+
+#include "core/given_pattern.hpp"
+#include "ordering/matching.hpp"
+
+namespace corbel {
+namespace {
+
+bool is_identity(const Array<Index>& permutation) { return std::ranges::is_sorted(permutation); }
+
+Preparation match(Kind kind, const Pattern& pattern, std::span<const double> magnitudes,
+                  int threads) {
+  Preparation preparation;
+  if (kind == Kind::general) {
+    RowMatching matching = match_rows(pattern, magnitudes, threads);
+    preparation.scaling = std::move(matching.scaling);
+    if (!is_identity(matching.row_of_column)) {
+      preparation.row_of_column = std::move(matching.row_of_column);
+    }
+  } else {
+    PairMatching matching = match_pairs(pattern, magnitudes, threads);
+    preparation.scaling = std::move(matching.scaling);
+    if (std::ranges::count(matching.partner, none) < pattern.n) {
+      preparation.partner = std::move(matching.partner);
+    }
+  }
+  return preparation;
+}
+
+}  // namespace
+
+template <class T>
+Preparation prepare(Kind kind, const Pattern& pattern, std::span<const T> values, bool always,
+                    int threads) {
+  if (kind == Kind::spd || pattern.n == 0) return {};
+  Array<double> magnitudes(values.size());
+  parallel_for(threads, pattern.size(), entry_grain, [&](Offset p) {
+    // The modulus of a finite complex number may overflow.
+    magnitudes[p] = std::min(std::abs(DoubleOf<T>(values[p])), std::numeric_limits<double>::max());
+  });
+  if (!always && !diagonal_is_weak(pattern, magnitudes, threads)) return {};
+  return match(kind, pattern, magnitudes, threads);
+}
+
+std::size_t fingerprint(std::span<const std::byte> bytes) {
+  return std::hash<std::string_view>{}({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+}
+
+#define INSTANTIATE(T) \
+  template Preparation prepare<T>(Kind, const Pattern&, std::span<const T>, bool, int);
+CORBEL_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace corbel

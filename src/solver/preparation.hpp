@@ -1,0 +1,32 @@
+// What the values suggest before any factorization: a scaling, and large entries for the pivots.
+#pragma once
+
+#include <corbel/options.hpp>
+
+#include <cstddef>
+#include <span>
+
+#include "core/pattern.hpp"
+
+namespace corbel {
+
+/// All empty where the diagonal is strong enough as it is.
+struct Preparation {
+  Scaling scaling;
+  /// As in AnalysisRequest; each is empty if it would change nothing.
+  Array<Index> row_of_column;
+  Array<Index> partner;
+
+  [[nodiscard]] bool is_matched() const { return !scaling.rows.empty(); }
+  [[nodiscard]] bool reorders() const { return !row_of_column.empty() || !partner.empty(); }
+};
+
+/// Matches if the diagonal is weak, or `always`. `values` are finite and in pattern order.
+template <class T>
+Preparation prepare(Kind kind, const Pattern& pattern, std::span<const T> values, bool always,
+                    int threads);
+
+/// Tells whether values are those that were matched before, without keeping them.
+std::size_t fingerprint(std::span<const std::byte> bytes);
+
+}  // namespace corbel

@@ -1,0 +1,52 @@
+// The pattern of the caller's matrix, and the way from the caller's values to pattern order.
+#pragma once
+
+#include <corbel/matrix.hpp>
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "core/pattern.hpp"
+#include "solver/settings.hpp"
+
+namespace corbel {
+
+struct Problem {
+  std::shared_ptr<const Pattern> pattern;
+  std::shared_ptr<const ValueMap> map;
+  int base = 0;
+  /// Whether one triangle stands for both, and whether its mirror image is then conjugated.
+  bool mirrored = false;
+  bool conjugated = false;
+  /// What regularization adds to the diagonal; empty for nothing.
+  std::vector<double> shift;
+};
+
+/// Checks and converts a pattern in host or device memory.
+Problem make_problem(const SparsePattern& given, bool is_complex, const Settings& settings);
+
+/// Throws InputError unless there is one value for each entry that the caller gave.
+void check_value_count(const Problem& problem, const void* values, std::size_t count);
+
+/// Throws the InputError for a NaN or Inf at this entry, in pattern order.
+[[noreturn]] void refuse_non_finite(const Problem& problem, Offset entry);
+
+/// Brings the caller's values to host memory and into pattern order, copying only where it must.
+/// Each result lasts until the next call.
+template <class T>
+class HostValues {
+ public:
+  std::span<const T> as_given(std::span<const T> values, const Settings& settings);
+  std::span<const T> in_pattern_order(const Problem& problem, std::span<const T> values,
+                                      const Settings& settings);
+
+ private:
+  Array<T> downloaded_;
+  Array<T> gathered_;
+};
+
+/// The place of entry (row, column) in pattern order, or `none`.
+Offset find_entry(const Pattern& pattern, Index row, Index column);
+
+}  // namespace corbel

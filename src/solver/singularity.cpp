@@ -1,0 +1,74 @@
+#include "solver/singularity.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <random>
+
+#include "core/log.hpp"
+#include "solver/host_operator.hpp"
+
+namespace corbel {
+namespace {
+
+/// Inverse iteration gives a null vector a far larger share of z than this.
+constexpr double vanished = 1e-6;
+/// A step that leaves more than this share of z has stalled. Even good factors may stall once or
+/// twice, before their largest errors cancel.
+constexpr double stalled = 0.5;
+constexpr int stalls_allowed = 2;
+
+/// Fixed, so that results repeat. The standard defines this generator's numbers exactly.
+template <class T>
+HostVector<T> scattered_vector(Index n) {
+  std::minstd_rand generator;
+  generator.discard(1);
+  HostVector<T> v(n);
+  for (auto& entry : v)
+    entry = 2.0 * static_cast<double>(generator()) / std::minstd_rand::max() - 1;
+  return v;
+}
+
+/// Returns the size that v had.
+template <class Vector>
+double normalize(Vector& v) {
+  const double size = largest(v);
+  if (size > 0) scale_by(1 / size, v);
+  return size;
+}
+
+}  // namespace
+
+template <class T>
+Probe probe_factors(Workbench<T>& workbench, double threshold) {
+  using Side = typename HostOperator<T>::Side;
+  HostOperator<T> b(workbench, workbench.executor->scaling());
+  HostVector<T> left = b.solve(scattered_vector<T>(workbench.n), Side::adjoint);
+  normalize(left);
+  HostVector<T> z = b.solve(left);
+  double share = normalize(z);
+
+  Probe probe;
+  probe.is_negative = std::real(dot(left, z)) < 0;
+  const auto size_of = [](const DoubleOf<T>& entry) { return std::abs(entry); };
+  probe.peak = static_cast<Index>(std::ranges::max_element(z, {}, size_of) - z.begin());
+  double remaining = share == 0 ? 0 : 1;
+  for (int stalls = 0; remaining > vanished; remaining *= share) {
+    if (!std::isfinite(share)) return probe;
+    const double shrinkage = b.shrinkage(z);
+    log_line(LogLevel::iteration, "probe: {:.1e} remains, shrunk by {:.1e}", remaining, shrinkage);
+    if (shrinkage <= threshold && threshold > 0) {
+      probe.finding = Probe::Finding::singular;
+      return probe;
+    }
+    add_multiple(-1, b.solve(b.multiply(z)), z);
+    share = normalize(z);
+    if (share > stalled && ++stalls > stalls_allowed) return probe;
+  }
+  probe.finding = Probe::Finding::regular;
+  return probe;
+}
+
+#define INSTANTIATE(T) template Probe probe_factors<T>(Workbench<T>&, double);
+CORBEL_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace corbel

@@ -1,0 +1,31 @@
+// Whether factors with small pivots belong to a regular matrix. Pivots alone cannot tell: the last
+// one of a singular Laplacian is about n times the machine epsilon.
+#pragma once
+
+#include "solver/workbench.hpp"
+
+namespace corbel {
+
+/// B is the scaled matrix and M its factors. Unknowns whose pivots were dropped are held at zero.
+struct Probe {
+  enum class Finding {
+    /// Refinement converges. So B is regular, and has the inertia of M.
+    regular,
+    /// B shrinks a vector by the threshold or more.
+    singular,
+    /// Refinement does not converge: B is within the factors' error of a singular matrix.
+    undecided,
+  };
+  Finding finding = Finding::undecided;
+  /// Where the vector that B shrinks most is largest.
+  Index peak = 0;
+  /// For a self-adjoint matrix: whether M has a negative eigenvalue for that vector.
+  bool is_negative = false;
+};
+
+/// Finds the direction z that M shrinks most, and then iterates z <- z - M⁻¹ B z. That is
+/// refinement of B z = 0, and a null vector is its fixed point.
+template <class T>
+Probe probe_factors(Workbench<T>& workbench, double threshold);
+
+}  // namespace corbel

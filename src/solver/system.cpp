@@ -1,0 +1,314 @@
+#include "solver/system.hpp"
+
+#include <corbel/error.hpp>
+
+#include <fmt/core.h>
+
+#include "numeric/cpu/executor.hpp"
+#include "solver/journal.hpp"
+#include "solver/kind.hpp"
+#include "solver/memory.hpp"
+#include "symbolic/analysis.hpp"
+
+namespace corbel {
+namespace {
+
+constexpr const char* matching_step = "weighted matching and scaling";
+
+}  // namespace
+
+template <class T>
+System<T>::System(const SparseView<T>& a, const Settings& settings, Report& report)
+    : settings_(settings),
+      report_(report),
+      problem_(make_problem(a.pattern, is_complex<T>, settings)) {
+  report_.n = n();
+  report_.nonzeros = problem_.pattern->size();
+  if (a.values.empty() && problem_.map->given > 0) {
+    report_.kind = kind_ = guess_kind(problem_, settings_);
+  } else {
+    check_value_count(problem_, a.values.data(), a.values.size());
+    study(HostValues<T>().in_pattern_order(problem_, a.values, settings_));
+  }
+  analyse();
+  choose();
+  if (n() == 0 || (choice_->device == Device::gpu && !choice_->gpu)) return;
+  try {
+    try_gpu([&] {
+      open_device();
+      plan(settings_.precision);
+    });
+  } catch (const MemoryError& error) {
+    log_line(LogLevel::decision, "the plan waits for the factorization: {}", error.what());
+    workbench_.reset();
+  }
+}
+
+template <class T>
+void System<T>::study(std::span<const T> values) {
+  const Kind kind = find_kind(problem_, values, settings_);
+  adopt(kind, prepare(kind, *problem_.pattern, values, false, settings_.threads), values);
+  has_studied_values_ = true;
+}
+
+template <class T>
+void System<T>::adopt(Kind kind, Preparation preparation, std::span<const T> values) {
+  if (preparation.is_matched()) {
+    note_step(report_, matching_step);
+    matched_values_ = fingerprint(std::as_bytes(values));
+  }
+  if ((kind == Kind::general) != (kind_ == Kind::general) ||
+      preparation.row_of_column != preparation_.row_of_column ||
+      preparation.partner != preparation_.partner) {
+    structure_.reset();
+  }
+  scaling_is_stale_ = scaling_is_stale_ || preparation.is_matched() || preparation_.is_matched();
+  preparation_ = std::move(preparation);
+  report_.kind = kind_ = kind;
+}
+
+template <class T>
+bool System<T>::check_kind(std::span<const T> values) {
+  const bool holds = has_symmetry(kind_, problem_, values, settings_.threads);
+  if (!holds) {
+    study(values);
+    note_step(report_, fmt::format("new values made the matrix {}", to_string(kind_)));
+  }
+  kind_is_confirmed_ = true;
+  return !holds;
+}
+
+template <class T>
+void System<T>::analyse() {
+  announce(settings_, "analysis");
+  planned_.reset();
+  AnalysisRequest request;
+  request.symmetric = kind_ != Kind::general;
+  request.device = choice_ ? choice_->device : likely_device(problem_.pattern->size(), settings_);
+  request.ordering = settings_.ordering;
+  request.permutation = settings_.permutation;
+  request.row_of_column = preparation_.row_of_column;
+  request.partner = preparation_.partner;
+  request.threads = settings_.threads;
+  Analysis analysis = analyse_pattern(*problem_.pattern, request);
+  structure_ = std::make_shared<const Structure>(std::move(analysis.structure));
+  report_.ordering = analysis.ordering;
+  report_.factor_nonzeros = structure_->factor_nonzeros;
+  report_.factor_flops =
+      structure_->cholesky_flops * (request.symmetric ? 1 : 2) * (is_complex<T> ? 4 : 1);
+  if (choice_) publish(*choice_);
+}
+
+template <class T>
+void System<T>::choose() {
+  const bool is_mixed = settings_.precision == Precision::mixed;
+  Workload work;
+  work.entries = static_cast<double>(problem_.pattern->size());
+  work.factor_entries =
+      static_cast<double>(structure_->factor_nonzeros) * (structure_->symmetric ? 1 : 2);
+  work.flops = report_.factor_flops;
+  work.scalar_bytes = is_mixed ? sizeof(SingleOf<T>) : sizeof(T);
+  work.single_precision = is_mixed || std::is_same_v<T, SingleOf<T>>;
+  work.gpu_bytes = [&] {
+    return predict_bytes(problem_, *structure_, Device::gpu, sizeof(T), settings_);
+  };
+  DeviceChoice choice = choose_device(work, settings_);
+  publish(choice);
+  if (workbench_ && workbench_->device != choice.device) workbench_.reset();
+  choice_ = std::move(choice);
+}
+
+template <class T>
+void System<T>::publish(const DeviceChoice& choice) {
+  report_.device = choice.device;
+  report_.device_name = choice.name;
+  report_.device_reason = choice.reason;
+  if (structure_) {
+    report_.predicted_bytes =
+        predict_bytes(problem_, *structure_, choice.device, sizeof(T), settings_);
+  }
+  log_line(LogLevel::decision, "{} matrix of {} rows, {:.3g} flops, on the {} ({}): {}",
+           to_string(kind_), n(), report_.factor_flops, to_string(choice.device), choice.name,
+           choice.reason);
+}
+
+template <class T>
+void System<T>::require_room() const {
+  const Offset bytes = report_.predicted_bytes;
+  require_within(settings_.memory_limit, "the memory limit", bytes);
+  if (choice_->gpu) {
+    require_within(choice_->gpu->total_bytes, "the GPU's memory", bytes);
+  } else {
+    // What the executor holds already is about to be reused or freed.
+    const Offset held = workbench_ ? workbench_->executor->peak_bytes() : 0;
+    if (held < bytes / 2) require_host_memory("the factorization", static_cast<double>(bytes));
+  }
+}
+
+template <class T>
+std::unique_ptr<Workbench<T>> System<T>::make_workbench(Device device,
+                                                        std::shared_ptr<const ValueMap> map) const {
+  const auto make = device == Device::gpu ? cuda::make_executor<T> : cpu::make_executor<T>;
+  const ExecutorSettings settings{settings_.threads, settings_.memory_limit, settings_.stream};
+  return std::make_unique<Workbench<T>>(make(problem_.pattern, std::move(map), settings), n(),
+                                        device, settings_.stream);
+}
+
+template <class T>
+void System<T>::open_device() {
+  if (workbench_) return;
+  if (choice_->device == Device::gpu && !choice_->gpu) {
+    throw DeviceError("a GPU was requested, but " + choice_->reason);
+  }
+  require_room();
+  planned_.reset();
+  has_moved_ = false;
+  scaling_is_stale_ = preparation_.is_matched();
+  workbench_ = make_workbench(choice_->device, problem_.map);
+}
+
+/// Runs work that needs no loaded values. If a GPU that was not asked for turns out to be full or
+/// unusable, the CPU runs it instead.
+template <class T>
+template <class Work>
+void System<T>::try_gpu(Work&& work) {
+  try {
+    work();
+  } catch (const Error& error) {
+    const bool is_gpus_fault =
+        error.status() == Status::out_of_memory || error.status() == Status::device_failure;
+    if (!is_gpus_fault || settings_.device == Device::gpu || choice_->device == Device::cpu) throw;
+    DeviceChoice cpu = choose_cpu(fmt::format("the GPU failed: {}", error.what()), settings_);
+    publish(cpu);
+    workbench_.reset();
+    choice_ = std::move(cpu);
+    work();
+  }
+}
+
+template <class T>
+void System<T>::plan(Precision precision) {
+  if (!structure_) analyse();
+  if (planned_ != precision) {
+    require_room();
+    planned_.reset();
+    workbench_->executor->plan(structure_, precision);
+    planned_ = precision;
+  }
+  if (scaling_is_stale_) {
+    const Scaling unit{Array<int>(n(), 0), Array<int>(n(), 0)};
+    workbench_->executor->set_scaling(preparation_.is_matched() ? preparation_.scaling : unit);
+    scaling_is_stale_ = false;
+  }
+}
+
+template <class T>
+void System<T>::upload(std::span<const T> values) {
+  Executor<T>& executor = *workbench_->executor;
+  if (has_moved_) {
+    executor.load(host_.in_pattern_order(problem_, values, settings_).data(), false, {});
+  } else {
+    if (!workbench_->reaches(values.data())) values = host_.as_given(values, settings_);
+    executor.load(values.data(), problem_.conjugated, problem_.shift);
+  }
+}
+
+template <class T>
+void System<T>::load(std::span<const T> values, bool afresh) {
+  check_value_count(problem_, values.data(), values.size());
+  if (n() == 0) return;
+  if (afresh) std::erase_if(report_.steps, [](const auto& step) { return step != matching_step; });
+  matching_is_fresh_ = false;
+  kind_is_confirmed_ = kind_ == Kind::general || (problem_.mirrored && !is_complex<T>) ||
+                       (problem_.mirrored && kind_ == Kind::symmetric);
+  if (!has_studied_values_) {
+    study(HostValues<T>().in_pattern_order(problem_, values, settings_));
+    kind_is_confirmed_ = true;
+    if (!structure_) choice_.reset();
+  } else if (!kind_is_confirmed_ && !cuda::is_device_memory(values.data())) {
+    check_kind(host_.in_pattern_order(problem_, values, settings_));
+  }
+  if (afresh && has_moved_) choice_.reset();
+  if (!structure_) analyse();
+  if (!choice_) choose();
+  try_gpu([&] {
+    open_device();
+    upload(values);
+  });
+}
+
+template <class T>
+FactorSummary System<T>::factor(Precision precision, FactorRequest request) {
+  request.method = method_for<T>(kind_);
+  FactorOutcome outcome;
+  const auto attempt = [&] {
+    plan(precision);
+    announce(settings_, "factorization");
+    outcome = workbench_->executor->factor(request);
+  };
+  try {
+    attempt();
+  } catch (const MemoryError& error) {
+    if (settings_.device == Device::gpu || !move_to_cpu(error.what())) throw;
+    attempt();
+  }
+  if (outcome.non_finite != none) refuse_non_finite(problem_, outcome.non_finite);
+  return outcome;
+}
+
+template <class T>
+bool System<T>::confirm_kind() {
+  return !kind_is_confirmed_ && check_kind(workbench_->executor->values());
+}
+
+template <class T>
+void System<T>::give_up_cholesky() {
+  const Array<T> values = workbench_->executor->values();
+  const Kind kind = indefinite_kind<T>;
+  adopt(kind, prepare<T>(kind, *problem_.pattern, values, false, settings_.threads), values);
+}
+
+template <class T>
+bool System<T>::rematch() {
+  if (matching_is_fresh_ || kind_ == Kind::spd) return false;
+  const Array<T> values = workbench_->executor->values();
+  const std::size_t print = fingerprint(std::as_bytes(std::span(values)));
+  const bool is_new = !preparation_.is_matched() || print != matched_values_;
+  if (is_new) {
+    Preparation preparation = prepare<T>(kind_, *problem_.pattern, values, true, settings_.threads);
+    if (preparation_.reorders()) {
+      // Values that drift once will drift again, and delaying costs less than analysing each time.
+      preparation.row_of_column = preparation_.row_of_column;
+      preparation.partner = preparation_.partner;
+      note_step(report_, "scaling renewed for new values");
+    }
+    adopt(kind_, std::move(preparation), values);
+  }
+  matching_is_fresh_ = true;
+  return is_new;
+}
+
+template <class T>
+bool System<T>::move_to_cpu(const std::string& reason) {
+  if (workbench_->device == Device::cpu) return false;
+  const Array<T> values = workbench_->executor->values();
+  auto identity = std::make_shared<ValueMap>();
+  identity->given = problem_.pattern->size();
+  std::unique_ptr<Workbench<T>> workbench = make_workbench(Device::cpu, identity);
+  workbench->executor->load(values.data(), false, {});
+  DeviceChoice choice = choose_cpu("the GPU did not suffice: " + reason, settings_);
+  note_step(report_, "moved to the CPU: " + reason);
+  publish(choice);
+
+  choice_ = std::move(choice);
+  workbench_ = std::move(workbench);
+  planned_.reset();
+  scaling_is_stale_ = preparation_.is_matched();
+  has_moved_ = true;
+  return true;
+}
+
+#define INSTANTIATE(T) template class System<T>;
+CORBEL_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace corbel

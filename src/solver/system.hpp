@@ -1,0 +1,84 @@
+// A matrix on its device: its kind, its matching, its plan, and the executor that holds its values.
+#pragma once
+
+#include <corbel/report.hpp>
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "solver/device_choice.hpp"
+#include "solver/preparation.hpp"
+#include "solver/problem.hpp"
+#include "solver/workbench.hpp"
+
+namespace corbel {
+
+/// A change only marks what it makes stale, and `factor` rebuilds that. So the object stays usable
+/// after any exception.
+template <class T>
+class System {
+ public:
+  /// Analyses. A problem that does not fit, or lacks its GPU, is refused only by `load`.
+  System(const SparseView<T>& a, const Settings& settings, Report& report);
+
+  /// Takes new values. With `afresh`, returns to the device first chosen.
+  void load(std::span<const T> values, bool afresh);
+  /// The method is the kind's; the request's is ignored.
+  FactorSummary factor(Precision precision, FactorRequest request);
+
+  // Each of these works on the loaded values. Those that return true call for new factors.
+
+  /// Values in device memory are taken to have their kind's symmetry, until this looks.
+  bool confirm_kind();
+  void give_up_cholesky();
+  /// Matches and scales for these very values, unless that has been done.
+  bool rematch();
+  bool move_to_cpu(const std::string& reason);
+
+  [[nodiscard]] Kind kind() const { return kind_; }
+  [[nodiscard]] bool kind_is_confirmed() const { return kind_is_confirmed_; }
+  [[nodiscard]] const Problem& problem() const { return problem_; }
+  [[nodiscard]] Index n() const { return problem_.pattern->n; }
+  [[nodiscard]] const Structure& structure() const { return *structure_; }
+  [[nodiscard]] Workbench<T>& workbench() { return *workbench_; }
+
+ private:
+  void study(std::span<const T> values);
+  void adopt(Kind kind, Preparation preparation, std::span<const T> values);
+  bool check_kind(std::span<const T> values);
+  void analyse();
+  void choose();
+  void publish(const DeviceChoice& choice);
+  void require_room() const;
+  [[nodiscard]] std::unique_ptr<Workbench<T>> make_workbench(
+      Device device, std::shared_ptr<const ValueMap> map) const;
+  void open_device();
+  void plan(Precision precision);
+  void upload(std::span<const T> values);
+  template <class Work>
+  void try_gpu(Work&& work);
+
+  const Settings& settings_;
+  Report& report_;
+  Problem problem_;
+  HostValues<T> host_;
+
+  Kind kind_ = Kind::automatic;
+  bool has_studied_values_ = false;
+  bool kind_is_confirmed_ = false;
+  Preparation preparation_;
+  std::size_t matched_values_ = 0;  ///< their fingerprint
+  bool matching_is_fresh_ = false;
+
+  std::shared_ptr<const Structure> structure_;  ///< null when stale
+  std::optional<DeviceChoice> choice_;          ///< absent when stale
+  std::unique_ptr<Workbench<T>> workbench_;
+  std::optional<Precision> planned_;  ///< absent when stale
+  bool scaling_is_stale_ = false;
+  /// After a move to the CPU, the executor takes values in pattern order.
+  bool has_moved_ = false;
+};
+
+}  // namespace corbel
