@@ -1,0 +1,18 @@
+// The sparse assignment problem: a largest matching of rows to columns, of least cost.
+#pragma once
+
+#include "ordering/matching_costs.hpp"
+
+namespace corbel {
+
+struct Assignment {
+  Array<Index> column_of_row;  ///< `none` where unmatched
+  Array<Index> row_of_column;
+  Index size = 0;
+};
+
+/// Takes feasible duals. If all rows get matched, the cost is least, and the duals end feasible
+/// with zero reduced costs on the matching. Otherwise they need not be feasible.
+Assignment solve_assignment(const CostMatrix& costs, Duals& duals);
+
+}  // namespace corbel
