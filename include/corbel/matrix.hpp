@@ -74,7 +74,11 @@ struct DenseView {
   std::int64_t columns = 1;
   std::int64_t stride = rows;  ///< elements from one column to the next
 
-  operator DenseView<const T>() const { return {data, rows, columns, stride}; }
+  /// A template, because nvcc warns of a conversion from a type to itself.
+  template <std::same_as<const T> Constant>
+  operator DenseView<Constant>() const {
+    return {data, rows, columns, stride};
+  }
 };
 
 /// A sparse matrix of any shape in host memory: CSR, base 0, both triangles.
