@@ -176,12 +176,6 @@ int error_terminal_width() noexcept {
   return known ? size.ws_col : usual_width;
 }
 
-bool library_is_loaded(const char* name) noexcept {
-  void* const handle = ::dlopen(name, RTLD_LAZY | RTLD_NOLOAD);
-  if (handle != nullptr) ::dlclose(handle);
-  return handle != nullptr;
-}
-
 void* find_loaded_symbol(const char* library, const char* symbol) noexcept {
   const auto match = [](dl_phdr_info* loaded, std::size_t /*size*/, void* data) {
     const char*& name = *static_cast<const char**>(data);

@@ -35,9 +35,6 @@ void resize_large(Vector& vector, std::size_t size) {
 /// The width of the terminal that standard error goes to, or 0 if it goes to none.
 int error_terminal_width() noexcept;
 
-/// Whether the process has already loaded a shared library, such as "libcuda.so.1". Loads nothing.
-bool library_is_loaded(const char* name) noexcept;
-
 /// A symbol of the loaded library whose path contains `library`, or null. Loads nothing and opens
 /// no file. A library in which the symbol is sought then stays loaded.
 void* find_loaded_symbol(const char* library, const char* symbol) noexcept;

@@ -30,12 +30,6 @@ T value_at(const Contents& contents, Offset k) {
   }
 }
 
-template <class T>
-T mirror_image(T value, Symmetry symmetry) {
-  if (symmetry == Symmetry::skew_symmetric) return -value;
-  return symmetry == Symmetry::hermitian ? conjugate(value) : value;
-}
-
 const char* name_of(Symmetry symmetry) {
   if (symmetry == Symmetry::skew_symmetric) return "skew-symmetric";
   return symmetry == Symmetry::hermitian ? "Hermitian" : "symmetric";
@@ -186,6 +180,7 @@ SparseMatrix<T> assemble_sparse(const Contents& contents) {
     a.values[place] = mirrored ? mirror_image(value, contents.symmetry) : value;
   });
   if (sort_rows(a, threads)) sum_duplicates(a);
+  if (contents.ones) std::ranges::fill(a.values, T(1));
   return a;
 }
 
@@ -199,7 +194,7 @@ DenseMatrix<T> assemble_dense(const Contents& contents) {
   }
   Offset k = 0;
   for (Offset j = 0; j < a.columns; ++j) {
-    for (Offset i = contents.symmetry == Symmetry::skew_symmetric ? j + 1 : j; i < a.rows; ++i) {
+    for (Offset i = first_stored_row(j, contents.symmetry); i < a.rows; ++i) {
       const T value = value_at<T>(contents, k++);
       a.values[j + i * a.rows] = mirror_image(value, contents.symmetry);
       a.values[i + j * a.rows] = value;

@@ -11,12 +11,10 @@ Array<char> read_all(const std::function<std::size_t(std::span<char>)>& read,
                      const Preview& preview) {
   // Holds any usual header.
   constexpr std::size_t first_size = 256 << 10;
-  // zlib counts in 32 bits.
-  constexpr std::size_t longest_read = 1 << 30;
   Array<char> bytes(first_size);
   std::size_t size = 0;
   while (const std::size_t count =
-             read({bytes.data() + size, std::min(bytes.size() - size, longest_read)})) {
+             read({bytes.data() + size, std::min(bytes.size() - size, longest_zlib_piece)})) {
     size += count;
     if (size < bytes.size()) continue;
     if (size == first_size && preview) preview(view(bytes));
@@ -27,6 +25,7 @@ Array<char> read_all(const std::function<std::size_t(std::span<char>)>& read,
     bytes = std::move(larger);
   }
   bytes.resize(size);
+  if (size < first_size) bytes.shrink_to_fit();
   return bytes;
 }
 

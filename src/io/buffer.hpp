@@ -9,6 +9,9 @@
 
 namespace corbel::io {
 
+/// zlib counts bytes in 32 bits.
+inline constexpr std::size_t longest_zlib_piece = 1 << 30;
+
 /// Sees the start of a long stream, and may throw to spare the rest of the work.
 using Preview = std::function<void(std::string_view start)>;
 

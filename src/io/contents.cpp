@@ -10,14 +10,23 @@
 #include "core/system.hpp"
 
 namespace corbel::io {
+namespace {
+
+/// A row offset, and the few vectors that any solve needs: a square matrix that leaves no room for
+/// them is refused now, not after its offsets have filled the memory.
+constexpr double bytes_per_unknown = 64;
+
+}  // namespace
 
 void check_size(const Contents& contents, double entries) {
   const double value_bytes = sizeof(double) * contents.numbers_per_value();
   const double index_bytes = contents.dense ? 0 : sizeof(Index);
   const double copies = contents.symmetry == Symmetry::general ? 1 : 2;
   const double as_parsed = entries * (value_bytes + 2 * index_bytes);
-  const double offsets = contents.dense ? 0 : static_cast<double>(contents.rows) * sizeof(Offset);
-  const double bytes = as_parsed + offsets + copies * entries * (value_bytes + index_bytes);
+  const double assembled = copies * entries * (value_bytes + index_bytes);
+  const double by_row = static_cast<double>(contents.rows) *
+                        (contents.rows == contents.columns ? bytes_per_unknown : sizeof(Offset));
+  const double bytes = as_parsed + assembled + (contents.dense ? 0 : by_row);
 
   const std::string matrix =
       fmt::format("a {} x {} matrix of {:.0f} entries", contents.rows, contents.columns, entries);
@@ -27,7 +36,7 @@ void check_size(const Contents& contents, double entries) {
         fmt::format("{} is beyond the limit of {} rows and columns, and would need {} of memory",
                     matrix, limit, system::format_bytes(bytes)));
   }
-  system::require_memory(bytes, "reading " + matrix);
+  system::require_memory(bytes, matrix);
 }
 
 void resize(Contents& contents, Offset entries) {

@@ -11,6 +11,19 @@ namespace corbel::io {
 /// How the entries that a file leaves out follow from those that it has.
 enum class Symmetry { general, symmetric, skew_symmetric, hermitian };
 
+/// a(j, i), given a(i, j).
+template <class T>
+T mirror_image(T value, Symmetry symmetry) {
+  if (symmetry == Symmetry::skew_symmetric) return -value;
+  return symmetry == Symmetry::hermitian ? conjugate(value) : value;
+}
+
+/// Where a file starts column j of a dense matrix.
+inline Offset first_stored_row(Offset j, Symmetry symmetry) {
+  if (symmetry == Symmetry::general) return 0;
+  return symmetry == Symmetry::skew_symmetric ? j + 1 : j;
+}
+
 struct Contents {
   Offset rows = 0;
   Offset columns = 0;
@@ -20,6 +33,8 @@ struct Contents {
   bool dense = false;
   /// Whether a file with a symmetry may give both a(i, j) and its mirror image, which then add up.
   bool may_repeat_mirror_images = false;
+  /// Whether every entry is 1, however often it is given.
+  bool ones = false;
 
   /// Of a sparse matrix: base 0, in range, in any order.
   Array<Index> row_indices{};

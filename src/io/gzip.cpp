@@ -3,7 +3,6 @@
 #include <corbel/error.hpp>
 
 #include <algorithm>
-#include <limits>
 #include <memory>
 #include <new>
 
@@ -20,9 +19,8 @@ constexpr int gzip_window_bits = MAX_WBITS + 16;
 /// Runs `step` once from `input` to `output`, and removes what it consumed and filled from each.
 template <class Step>
 int advance(z_stream& stream, std::string_view& input, std::span<char>& output, const Step& step) {
-  constexpr std::size_t most = std::numeric_limits<uInt>::max();
-  const auto available = static_cast<uInt>(std::min(input.size(), most));
-  const auto room = static_cast<uInt>(std::min(output.size(), most));
+  const auto available = static_cast<uInt>(std::min(input.size(), longest_zlib_piece));
+  const auto room = static_cast<uInt>(std::min(output.size(), longest_zlib_piece));
   stream.next_in = reinterpret_cast<const Bytef*>(input.data());
   stream.avail_in = available;
   stream.next_out = reinterpret_cast<Bytef*>(output.data());
@@ -61,6 +59,23 @@ Array<char> gunzip(std::string_view bytes, const Preview& preview) {
     return room - output.size();
   };
   return read_all(read, preview);
+}
+
+std::string gzip(std::string_view bytes) {
+  constexpr int default_memory_level = 8;
+  z_stream stream{};
+  // Higher levels take several times as long, for files a fifth smaller.
+  if (deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, gzip_window_bits, default_memory_level,
+                   Z_DEFAULT_STRATEGY) != Z_OK) {
+    throw std::bad_alloc();
+  }
+  const std::unique_ptr<z_stream, int (*)(z_stream*)> cleanup(&stream, deflateEnd);
+  std::string member(deflateBound(&stream, bytes.size()), '\0');
+  std::span<char> room = member;
+  // With that much room, one step finishes.
+  advance(stream, bytes, room, [&] { return deflate(&stream, Z_FINISH); });
+  member.resize(member.size() - room.size());
+  return member;
 }
 
 }  // namespace corbel::io

@@ -2,8 +2,6 @@
 // its entries go, so that all chunks are parsed at once, straight into place.
 #include "io/matrix_market.hpp"
 
-#include <corbel/error.hpp>
-
 #include <algorithm>
 #include <array>
 #include <charconv>
@@ -11,8 +9,8 @@
 
 #include <fmt/core.h>
 
-#include "core/parallel.hpp"
 #include "core/system.hpp"
+#include "io/chunks.hpp"
 #include "io/matrix_market_header.hpp"
 
 namespace corbel::io {
@@ -27,7 +25,6 @@ struct Chunk {
   Offset lines_before = 0;
   Offset first_place = 0;  ///< leaves room for an entry on every earlier line
   Offset entries = 0;
-  std::optional<InputError> error{};
 };
 
 Offset count_lines(std::string_view text) {
@@ -206,16 +203,19 @@ void move_entries(Contents& contents, const Chunk& chunk, Offset place) {
                       header.entries, header.size_line));
 }
 
+std::string promised_size(const MatrixMarketHeader& header) {
+  const auto entry_bytes =
+      static_cast<double>(sizeof(double) * header.contents.numbers_per_value() +
+                          sizeof(Index) * header.indices_per_entry);
+  return system::format_bytes(entry_bytes * static_cast<double>(header.entries));
+}
+
 [[noreturn]] void fail_on_shortage(const MatrixMarketHeader& header, Offset last_line,
                                    Offset found) {
-  const double entry_bytes = sizeof(double) * header.contents.numbers_per_value() +
-                             sizeof(Index) * header.indices_per_entry;
   fail_at(last_line,
           fmt::format("the file ends after {} of the {} entries ({}) that line {} promises: it is "
                       "truncated, or its size line is wrong",
-                      found, header.entries,
-                      system::format_bytes(entry_bytes * static_cast<double>(header.entries)),
-                      header.size_line));
+                      found, header.entries, promised_size(header), header.size_line));
 }
 
 }  // namespace
@@ -249,10 +249,11 @@ Contents parse_matrix_market(std::string_view text) {
   std::vector<Chunk> chunks = cut_into_chunks(lines.rest());
   const auto chunk_count = static_cast<Offset>(chunks.size());
   if (header.entries > possible && chunk_count > 1) {
-    fail_at(header.size_line,
-            fmt::format("the size line promises {} entries, but the file has room for only {}: it "
-                        "is truncated, or its size line is wrong",
-                        header.entries, possible));
+    fail_at(
+        header.size_line,
+        fmt::format("the size line promises {} entries ({}), but the file has room for only {}: it "
+                    "is truncated, or its size line is wrong",
+                    header.entries, promised_size(header), possible));
   }
   parallel_for(threads, chunk_count, 1,
                [&](Offset c) { chunks[c].lines = count_lines(chunks[c].text); });
@@ -266,17 +267,9 @@ Contents parse_matrix_market(std::string_view text) {
   if (room > header.entries) check_size(contents, static_cast<double>(room));
   resize(contents, room);
 
-  // Each chunk keeps its error, so that the one reported is the first in the file.
-  parallel_for(threads, chunk_count, 1, [&](Offset c) {
-    try {
-      EntryParser(header, contents).parse(chunks[c]);
-    } catch (const InputError& error) {
-      chunks[c].error = error;
-    }
-  });
+  parse_chunks(chunk_count, [&](Offset c) { EntryParser(header, contents).parse(chunks[c]); });
   Offset entries = 0;
   for (const Chunk& chunk : chunks) {
-    if (chunk.error) throw InputError(*chunk.error);
     if (entries + chunk.entries > header.entries) fail_on_surplus(header, chunk, entries);
     if (entries != chunk.first_place) move_entries(contents, chunk, entries);
     entries += chunk.entries;

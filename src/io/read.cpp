@@ -2,10 +2,10 @@
 #include <corbel/error.hpp>
 #include <corbel/io.hpp>
 
+#include "core/log.hpp"
 #include "core/system.hpp"
 #include "io/assemble.hpp"
-#include "io/gzip.hpp"
-#include "io/matrix_market.hpp"
+#include "io/parse.hpp"
 
 namespace corbel {
 namespace {
@@ -26,11 +26,16 @@ auto naming(const std::filesystem::path& path, const Work& work) {
 
 }  // namespace
 
-MatrixFile read_file(const std::filesystem::path& path, FilePart /*part*/) {
+MatrixFile read_file(const std::filesystem::path& path, FilePart part) {
   return naming(path, [&] {
-    const system::InputFile file(path);
-    if (!io::is_gzip(file.bytes())) return io::assemble(io::parse_matrix_market(file.bytes()));
-    return io::assemble(io::parse_matrix_market(io::view(io::gunzip(file.bytes(), {}))));
+    io::Contents contents =
+        io::parse(system::InputFile(path).bytes(), path.filename().string(), part);
+    MatrixFile file = io::assemble(std::move(contents));
+    for (std::string& warning : file.warnings) {
+      warning = fmt::format("{}: {}", path.string(), warning);
+      log_line(LogLevel::warning, "{}", warning);
+    }
+    return file;
   });
 }
 
