@@ -177,6 +177,8 @@ cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int /*d
       return answer(512);
     case cudaDevAttrSingleToDoublePrecisionPerfRatio:
       return answer(2);
+    case cudaDevAttrPageableMemoryAccessUsesHostPageTables:
+      return answer(0);
   }
   return error(cudaErrorInvalidValue);
 }

@@ -16,6 +16,8 @@ namespace corbel::cuda {
 namespace {
 
 constexpr std::size_t page_bytes = 4096;
+/// cudaMemcpy2D refuses more.
+constexpr std::size_t largest_pitch = (std::size_t{1} << 31) - 1;
 
 std::string in_units(std::size_t bytes) { return system::format_bytes(static_cast<double>(bytes)); }
 
@@ -23,6 +25,12 @@ std::string in_units(std::size_t bytes) { return system::format_bytes(static_cas
 bool succeeded(cudaError_t status) noexcept {
   if (status != cudaSuccess) cudaGetLastError();
   return status == cudaSuccess;
+}
+
+cudaPointerAttributes locate(const void* pointer) {
+  cudaPointerAttributes attributes{};
+  if (!succeeded(cudaPointerGetAttributes(&attributes, pointer))) attributes = {};
+  return attributes;
 }
 
 }  // namespace
@@ -37,12 +45,6 @@ void check(cudaError_t status, const char* action) {
     throw DeviceError(message + "; build Corbel again with -DCMAKE_CUDA_ARCHITECTURES=native");
   }
   throw DeviceError(message + "; check the card with nvidia-smi, or solve on the CPU");
-}
-
-bool is_shared_with_host(const void* pointer) {
-  cudaPointerAttributes attributes{};
-  check(cudaPointerGetAttributes(&attributes, pointer), "locating an array");
-  return attributes.type == cudaMemoryTypeHost || attributes.type == cudaMemoryTypeManaged;
 }
 
 DeviceScope::DeviceScope(int device) noexcept {
@@ -83,12 +85,15 @@ struct alignas(page_bytes) Context::Staging {
 };
 
 Context::Context(const ExecutorSettings& settings) : settings_(settings) {
-  const char* action = "starting";
-  check(cudaGetDevice(&device_), action);
-  check(cudaDeviceGetAttribute(&multiprocessors_, cudaDevAttrMultiProcessorCount, device_), action);
-  check(cudaDeviceGetAttribute(&shared_bytes_limit_, cudaDevAttrMaxSharedMemoryPerBlockOptin,
-                               device_),
-        action);
+  check(cudaGetDevice(&device_), "starting");
+  const auto attribute = [this](cudaDeviceAttr name) {
+    int value = 0;
+    check(cudaDeviceGetAttribute(&value, name, device_), "starting");
+    return value;
+  };
+  multiprocessors_ = attribute(cudaDevAttrMultiProcessorCount);
+  shared_bytes_limit_ = attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin);
+  reads_pageable_memory_ = attribute(cudaDevAttrPageableMemoryAccessUsesHostPageTables) != 0;
   staging_ = Staging::take();
 }
 
@@ -134,10 +139,38 @@ void Context::release(void* memory, std::size_t bytes) noexcept {
   held_bytes_ -= static_cast<Offset>(bytes);
 }
 
+bool Context::can_address(const void* pointer) const {
+  const cudaPointerAttributes place = locate(pointer);
+  return place.type == cudaMemoryTypeManaged ||
+         (place.type == cudaMemoryTypeDevice && place.device == device_);
+}
+
+void Context::copy(void* to, std::size_t to_pitch, const void* from, std::size_t from_pitch,
+                   std::size_t bytes, std::size_t columns) {
+  if (bytes == 0 || columns == 0) return;
+  if (to_pitch == bytes && from_pitch == bytes) bytes *= std::exchange(columns, 1);
+  const char* action = "copying an array";
+  if (columns > 1 && std::max(to_pitch, from_pitch) <= largest_pitch) {
+    check(cudaMemcpy2DAsync(to, to_pitch, from, from_pitch, bytes, columns, cudaMemcpyDefault,
+                            stream()),
+          action);
+  } else {
+    for (std::size_t k = 0; k < columns; ++k) {
+      check(cudaMemcpyAsync(static_cast<char*>(to) + k * to_pitch,
+                            static_cast<const char*>(from) + k * from_pitch, bytes,
+                            cudaMemcpyDefault, stream()),
+            action);
+    }
+  }
+  // The driver has taken its own copy of ordinary host memory, unless the card can read that.
+  const cudaMemoryType source = locate(from).type;
+  const bool source_is_free = source == cudaMemoryTypeDevice ||
+                              (source == cudaMemoryTypeUnregistered && !reads_pageable_memory_);
+  if (!source_is_free || locate(to).type != cudaMemoryTypeDevice) finish();
+}
+
 void Context::upload(void* device, const void* host, std::size_t bytes) {
-  if (bytes == 0) return;
-  check(cudaMemcpyAsync(device, host, bytes, cudaMemcpyDefault, stream()), "copying to the card");
-  if (is_shared_with_host(host)) finish();
+  copy(device, bytes, host, bytes, bytes, 1);
 }
 
 void Context::download(void* host, const void* device, std::size_t bytes) {

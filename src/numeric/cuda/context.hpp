@@ -14,10 +14,6 @@ namespace corbel::cuda {
 /// Throws MemoryError or DeviceError, naming `action`, unless `status` is success.
 void check(cudaError_t status, const char* action);
 
-/// Whether a copy from or to this address may still be running when its call returns, though the
-/// host can touch the memory: pinned or managed memory.
-bool is_shared_with_host(const void* pointer);
-
 /// Makes a device the calling thread's current one while it lives.
 class DeviceScope {
  public:
@@ -51,6 +47,13 @@ class Context {
   [[nodiscard]] void* allocate(std::size_t bytes);
   void release(void* memory, std::size_t bytes) noexcept;
 
+  /// Whether kernels on this device can use the memory at full speed.
+  [[nodiscard]] bool can_address(const void* pointer) const;
+  /// Copies `columns` runs of `bytes`, which start a pitch apart, between any two kinds of memory.
+  /// Waits only if the host could otherwise see the copy unfinished.
+  void copy(void* to, std::size_t to_pitch, const void* from, std::size_t from_pitch,
+            std::size_t bytes, std::size_t columns);
+
   /// Ordered on the stream; `host` is free for reuse on return.
   void upload(void* device, const void* host, std::size_t bytes);
   /// Waits for the stream.
@@ -75,6 +78,7 @@ class Context {
   ExecutorSettings settings_;
   int device_ = 0;
   Staging* staging_ = nullptr;
+  bool reads_pageable_memory_ = false;
   bool downloading_ = false;
   int multiprocessors_ = 0;
   int shared_bytes_limit_ = 0;
