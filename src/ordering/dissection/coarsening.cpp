@@ -154,7 +154,7 @@ Offset connect(const Subgraph& fine, const Clusters& clusters, Index begin, Inde
         const float sum = sums[other];
         neighbours[place] = other;
         place += std::bit_cast<std::uint32_t>(sum) == 0 ? 1 : 0;
-        sums[other] = sum + (fine.edge_weights == nullptr ? 1 : fine.edge_weights[edge]);
+        sums[other] = sum + fine.edge_weight(edge);
       }
     }
     sums[cluster] = 0;

@@ -11,8 +11,8 @@ namespace {
 using Distance = Distances::value_type;
 constexpr Distance farthest = std::numeric_limits<Distance>::max();
 
-/// Sets the distances, none until then, in the component of `start`, and lists it in `queue`, which
-/// has one place to spare. Returns its size.
+/// Sets the distances, none until then, in the component of `start`, and lists it in `queue`.
+/// Returns its size.
 Index search(const Subgraph& graph, Index start, std::span<Distance> distances,
              std::span<Index> queue) {
   constexpr Index lookahead = 8;  // Wavefronts cut across memory, which defeats the prefetcher.
@@ -148,27 +148,26 @@ LevelSet cheapest_level_set(const Subgraph& graph, std::span<const Distances> di
 
 }  // namespace
 
-bool survey(const Subgraph& graph, std::span<Distances> distances, Separator& separator,
-            Team& team) {
-  Scratch scratch(team);
-  std::vector<Index> landmarks;
-  {
-    Scratch first_search(team);
-    const auto from_inside = first_search.filled<Distance>(graph.n, none);
-    const auto queue = first_search.take<Index>(graph.n);
-    // Of a few vertices, the one with most neighbours is the least likely to lie on the rim.
-    constexpr Index samples = 16;
-    Index start = 0;
-    for (Index k = 0; k < samples; ++k) {
-      const auto v = static_cast<Index>(derive_seed(0, k) % static_cast<std::uint32_t>(graph.n));
-      if (graph.vertices[v].degree > graph.vertices[start].degree) start = v;
-    }
-    if (const Index found = search(graph, start, from_inside, queue); found < graph.n) {
-      deal_components(graph, found, from_inside, queue, separator);
-      return false;
-    }
-    landmarks = find_corners(graph, from_inside, team);
+std::vector<Index> find_landmarks(const Subgraph& graph, Separator& components, Team& team) {
+  // Of a few vertices, the one with most neighbours is the least likely to lie on the rim.
+  constexpr Index samples = 16;
+  Index start = 0;
+  for (Index k = 0; k < samples; ++k) {
+    const Index v = random_below(graph.n, derive_seed(0, k));
+    if (graph.vertices[v].degree > graph.vertices[start].degree) start = v;
   }
+  Scratch scratch(team);
+  const auto distances = scratch.filled<Distance>(graph.n, none);
+  const auto queue = scratch.take<Index>(graph.n);
+  const Index found = search(graph, start, distances, queue);
+  if (found == graph.n) return find_corners(graph, distances, team);
+  deal_components(graph, found, distances, queue, components);
+  return {};
+}
+
+void measure_distances(const Subgraph& graph, std::span<const Index> landmarks,
+                       std::span<Distances> distances, Team& team) {
+  Scratch scratch(team);
   const auto count = static_cast<Index>(landmarks.size());
   std::array<std::span<Distance>, landmark_count> fields;
   for (Index k = 0; k < landmark_count; ++k) {
@@ -182,7 +181,6 @@ bool survey(const Subgraph& graph, std::span<Distances> distances, Separator& se
   Chunks(graph.n, Offset{graph.n} * landmark_count).for_each_vertex(team, [&](Index v) {
     for (Index k = 0; k < landmark_count; ++k) distances[v][k] = fields[k][v];
   });
-  return true;
 }
 
 bool separate_by_level_set(const Subgraph& graph, std::span<const Distances> distances,

@@ -4,9 +4,9 @@
 #pragma once
 
 #include <array>
+#include <vector>
 
-#include "ordering/dissection/subgraph.hpp"
-#include "ordering/dissection/team.hpp"
+#include "ordering/dissection/separator.hpp"
 
 namespace corbel::dissection {
 
@@ -15,10 +15,12 @@ inline constexpr Index landmark_count = 8;
 /// A vertex's distance from each landmark, capped at what the type holds.
 using Distances = std::array<std::int16_t, landmark_count>;
 
-/// If the graph is connected, chooses landmarks on its rim, sets `distances` and returns true.
-/// Otherwise deals its components to the two sides of `separator`.
-bool survey(const Subgraph& graph, std::span<Distances> distances, Separator& separator,
-            Team& team);
+/// Chooses up to `landmark_count` vertices on the rim of a connected graph. For any other graph,
+/// returns none and deals the components to the two sides of `components`.
+std::vector<Index> find_landmarks(const Subgraph& graph, Separator& components, Team& team);
+
+void measure_distances(const Subgraph& graph, std::span<const Index> landmarks,
+                       std::span<Distances> distances, Team& team);
 
 /// Sets `separator` to the cheapest level set, or returns false if none has vertices on both sides.
 bool separate_by_level_set(const Subgraph& graph, std::span<const Distances> distances,

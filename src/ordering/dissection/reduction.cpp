@@ -5,6 +5,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/system.hpp"
+
 namespace corbel::dissection {
 namespace {
 
@@ -105,7 +107,7 @@ void Reduction::classify(const Graph& graph, std::span<const Index> leaders,
 void Reduction::connect(const Graph& graph, std::span<const Index> core_of, Team& team) {
   const auto n = static_cast<Index>(leaders_.size());
   const Chunks chunks(n, n + graph.starts[n_]);
-  vertices_.resize(n);
+  system::resize_large(vertices_, n);
   std::vector<Offset> firsts(chunks.count() + 1, 0);
   std::atomic<Index> weight = 0;
   team.for_each(chunks.count(), [&](Index chunk) {
@@ -127,7 +129,7 @@ void Reduction::connect(const Graph& graph, std::span<const Index> core_of, Team
   std::partial_sum(firsts.begin(), firsts.end(), firsts.begin());
   weight_ = weight;
   edges_ = firsts.back();
-  neighbours_.resize(edges_);
+  system::resize_large(neighbours_, edges_);
   team.for_each(chunks.count(), [&](Index chunk) {
     Offset place = firsts[chunk];
     for (Index c = chunks.begin(chunk), end = chunks.end(chunk); c < end; ++c) {

@@ -1,4 +1,4 @@
-// The graphs that dissection works on, and their vertex separators.
+// The graphs that dissection works on, and the cost of bisecting them.
 #pragma once
 
 #include <array>
@@ -27,9 +27,12 @@ struct Subgraph {
   [[nodiscard]] std::span<const Index> adjacent(Index v) const {
     return {neighbours + vertices[v].first, static_cast<std::size_t>(vertices[v].degree)};
   }
+
+  [[nodiscard]] float edge_weight(Offset edge) const {
+    return edge_weights == nullptr ? 1 : edge_weights[edge];
+  }
 };
 
-/// Where a vertex lies. No edge joins left to right.
 enum Side : std::uint8_t { left, right, middle };
 
 constexpr Side opposite(Side side) { return side == left ? right : left; }
@@ -37,27 +40,22 @@ constexpr Side opposite(Side side) { return side == left ? right : left; }
 /// The total weight on each side.
 using SideWeights = std::array<Index, 3>;
 
-constexpr float mild_penalty = 1.0F;
-constexpr float steep_penalty = 0.25F;
+inline constexpr float mild_penalty = 1.0F;
+inline constexpr float steep_penalty = 2.0F;
 
-/// What separators are compared by: their weight, times a penalty for imbalance that is mild up to
-/// about 1:2, and beyond that steep enough to keep the tree's depth logarithmic.
-inline float separator_cost(const SideWeights& weights) {
+/// What bisections are compared by: the `size` of the cut or separator, times a penalty for
+/// imbalance. That is 5% at 2:3, 16% at 1:2 and 2.2 times at 1:4, which keeps the tree shallow.
+inline float bisection_cost(float size, const SideWeights& weights) {
   constexpr float nonzero = 0.5F;  // Keeps empty sides and empty separators comparable.
   const float a = static_cast<float>(weights[left]) + nonzero;
   const float b = static_cast<float>(weights[right]) + nonzero;
   const float imbalance = (a - b) * (a - b) / (4 * a * b);
-  return (static_cast<float>(weights[middle]) + nonzero) *
-         (1 + (imbalance * (mild_penalty + (steep_penalty * imbalance))));
+  return (size + nonzero) * (1 + (imbalance * (mild_penalty + (steep_penalty * imbalance))));
 }
 
-/// A vertex separator, in memory that its maker's caller owns.
-struct Separator {
-  std::span<Side> sides;
-  SideWeights weights{};
-
-  [[nodiscard]] float cost() const { return separator_cost(weights); }
-};
+inline float separator_cost(const SideWeights& weights) {
+  return bisection_cost(static_cast<float>(weights[middle]), weights);
+}
 
 /// Scrambles `x`; the source of all random choices.
 constexpr std::uint32_t scramble(std::uint32_t x) {
@@ -69,6 +67,10 @@ constexpr std::uint32_t scramble(std::uint32_t x) {
 /// The seed of the `branch`th piece of work that descends from `seed`.
 constexpr std::uint32_t derive_seed(std::uint32_t seed, Index branch) {
   return scramble(seed + (0x9e3779b9U * static_cast<std::uint32_t>(branch + 1)));
+}
+
+constexpr Index random_below(Index n, std::uint32_t seed) {
+  return static_cast<Index>(seed % static_cast<std::uint32_t>(n));
 }
 
 }  // namespace corbel::dissection

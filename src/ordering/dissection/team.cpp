@@ -1,5 +1,11 @@
 #include "ordering/dissection/team.hpp"
 
+#include <atomic>
+#include <memory>
+#include <utility>
+
+#include "core/system.hpp"
+
 namespace corbel::dissection {
 
 std::byte* Stack::push(std::size_t bytes) {
@@ -11,7 +17,9 @@ std::byte* Stack::push(std::size_t bytes) {
   }
   if (top_.block == blocks_.size()) {
     const std::size_t grown = blocks_.empty() ? smallest_block : blocks_.back().size() / 2 * 3;
-    blocks_.emplace_back(std::max(bytes, grown));
+    Array<std::byte> block;
+    system::resize_large(block, std::max(bytes, grown));
+    blocks_.push_back(std::move(block));
   }
   std::byte* const place = blocks_[top_.block].data() + top_.used;
   top_.used += bytes;

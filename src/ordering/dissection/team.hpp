@@ -89,6 +89,9 @@ class Scratch {
   Stack::Top top_;
 };
 
+/// The least work of a chunk: tens of microseconds, well above the cost of handing a task over.
+inline constexpr Offset least_work = 24000;
+
 /// A division of [0, n) into ranges of vertices, each worth a task, whatever the thread count.
 class Chunks {
  public:
@@ -110,8 +113,6 @@ class Chunks {
   }
 
  private:
-  /// Some tens of microseconds, well above the cost of handing a task over.
-  static constexpr Offset least_work = 24'000;
   static constexpr Offset most_chunks = 64;
 
   Offset n_;
