@@ -1,5 +1,7 @@
 // Shortest augmenting paths, after Duff and Koster (2001). An edge is *tight* if its reduced cost
-// is zero. Cheap searches along tight edges match most rows; Dijkstra's algorithm does the rest.
+// is zero. A greedy pass along tight edges matches most rows, and Dijkstra's algorithm the rest.
+// Where its searches grow long, an auction takes over: it is up to 30 times faster, for being
+// slightly inexact. The few rows that the auction leaves get a search again.
 #include "ordering/assignment.hpp"
 
 #include <algorithm>
@@ -7,12 +9,18 @@
 #include <utility>
 #include <vector>
 
+#include "ordering/auction.hpp"
+
 namespace corbel {
 namespace {
 
 constexpr Offset unreached = std::numeric_limits<Offset>::max();
 /// The distance of a column through which no augmenting path can ever pass.
 constexpr Offset dead_end = -1;
+/// Searches may read this many entries, a fraction of a millisecond, before an auction is held.
+constexpr Offset exact_budget = 50'000;
+/// Each search adds this many rows of mean length, about what an auction reads for a free row.
+constexpr Offset rows_per_cheap_search = 5;
 
 class Matcher {
  public:
@@ -26,11 +34,17 @@ class Matcher {
     if (!free_rows_.empty()) {
       distance_.assign(costs_->size(), unreached);
       via_row_.resize(costs_->size());
-      match_along_tight_paths();
+      augment_while_cheap();
     }
-    Index failures = 0;
-    for (const Index row : free_rows_) failures += augment_from(row) ? 0 : 1;
-    matching_.size = costs_->size() - failures;
+    if (!free_rows_.empty()) {
+      matching_.least = false;
+      for (const Index row : auction(*costs_, std::move(free_rows_), matching_, *duals_)) {
+        augment_from(row);
+      }
+    }
+    const auto& columns = matching_.column_of_row;
+    matching_.size =
+        costs_->size() - static_cast<Index>(std::count(columns.begin(), columns.end(), none));
     return std::move(matching_);
   }
 
@@ -69,46 +83,26 @@ class Matcher {
     }
   }
 
-  /// Sweeps of depth-first searches that share their marks, so that each sweep reads an edge at
-  /// most twice (Pothen and Fan, 1990). They stop when they no longer halve the free rows.
-  void match_along_tight_paths() {
-    for (std::size_t before = 2 * free_rows_.size();
-         2 * free_rows_.size() <= before && before > 0;) {
-      before = free_rows_.size();
-      std::vector<bool> visited(costs_->size());
-      std::erase_if(free_rows_, [&](Index row) { return augment_tightly(row, visited); });
+  /// Takes free rows while their searches stay short.
+  void augment_while_cheap() {
+    const Offset allowance = rows_per_cheap_search * (costs_->entries() / costs_->size() + 1);
+    auto row = free_rows_.begin();
+    for (Offset budget = exact_budget; row != free_rows_.end() && scanned_ <= budget; ++row) {
+      augment_from(*row);
+      budget += allowance;
     }
-  }
-
-  bool augment_tightly(Index root, std::vector<bool>& visited) {
-    path_.assign(1, {costs_->begin(root), root});
-    Index end = free_tight_column(root);
-    while (end == none && !path_.empty()) {
-      auto& [k, i] = path_.back();
-      while (k < costs_->end(i) && (!is_tight(i, k) || visited[costs_->column(k)])) ++k;
-      if (k == costs_->end(i)) {
-        path_.pop_back();
-        continue;
-      }
-      visited[costs_->column(k)] = true;
-      const Index next = matching_.row_of_column[costs_->column(k)];
-      path_.emplace_back(costs_->begin(next), next);
-      end = free_tight_column(next);
-    }
-    if (end == none) return false;
-    for (; !path_.empty(); path_.pop_back()) {
-      const Index i = path_.back().second;
-      match(i, std::exchange(end, matching_.column_of_row[i]));
-    }
-    return true;
+    free_rows_.erase(free_rows_.begin(), row);
   }
 
   /// Offers the columns of row i, which is at `distance` from the root.
   void relax(Index i, Offset distance) {
-    const Offset base = distance - duals_->rows[i];
+    const Offset dual = duals_->rows[i];
+    scanned_ += costs_->end(i) - costs_->begin(i);
     for (Offset k = costs_->begin(i); k < costs_->end(i) && distance < shortest_; ++k) {
       const Index j = costs_->column(k);
-      const Offset through = base + costs_->cost(k) - duals_->columns[j];
+      // An auction leaves some reduced costs slightly negative.
+      const Offset through =
+          distance + std::max<Offset>(0, costs_->cost(k) - dual - duals_->columns[j]);
       if (through >= shortest_ || through >= distance_[j] || costs_->cost(k) == no_edge) continue;
       via_row_[j] = i;
       if (is_free(j)) {
@@ -149,11 +143,11 @@ class Matcher {
     }
   }
 
-  bool augment_from(Index root) {
+  void augment_from(Index root) {
     search(root);
     if (end_ == none) {
       for (const Index j : reached_) distance_[j] = dead_end;
-      return false;
+      return;
     }
     duals_->rows[root] += shortest_;
     for (const Index j : reached_) {
@@ -166,14 +160,13 @@ class Matcher {
       const Index i = via_row_[j];
       match(i, std::exchange(j, matching_.column_of_row[i]));
     }
-    return true;
   }
 
   const CostMatrix* costs_;
   Duals* duals_;
   Assignment matching_;
   std::vector<Index> free_rows_;
-  std::vector<std::pair<Offset, Index>> path_;  ///< the next edge to try, and its row
+  Offset scanned_ = 0;  ///< entries, by all searches
 
   Array<Offset> distance_;  ///< of each matched column from the root
   Array<Index> via_row_;
@@ -187,7 +180,10 @@ class Matcher {
 }  // namespace
 
 Assignment solve_assignment(const CostMatrix& costs, Duals& duals) {
-  return Matcher(costs, duals).run();
+  const Array<Offset> first_duals = duals.columns;
+  Assignment matching = Matcher(costs, duals).run();
+  if (!matching.least) lower_prices(costs, matching, first_duals, duals);
+  return matching;
 }
 
 }  // namespace corbel

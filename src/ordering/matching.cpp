@@ -18,6 +18,8 @@ constexpr double weak_diagonal_ratio = 10;
 constexpr Offset strong_diagonal_cost = Offset{6} * cost_per_octave;
 /// Duals may always move this far from the equilibration, however even the entries are.
 constexpr Offset free_dual_range = Offset{24} * cost_per_octave;
+/// And further by this many times the spread of the entries, which a poor equilibration can need.
+constexpr Offset spreads_in_dual_range = 4;
 
 /// Along a chain the duals can grow with its length: [1 2] repeated down a diagonal asks for 2^n.
 /// This holds them within a range of `start` that the spread of the entries justifies, which keeps
@@ -36,7 +38,7 @@ bool limit_duals(const CostMatrix& costs, const Duals& start, Duals& duals) {
       spread = std::max(spread, cost - start.rows[i] - start.columns[j]);
     });
   }
-  const Offset range = free_dual_range + 2 * spread;
+  const Offset range = free_dual_range + spreads_in_dual_range * spread;
   if (!moved_beyond(range)) return false;
   for (Index i = 0; i < costs.size(); ++i) {
     duals.rows[i] = std::min(duals.rows[i], start.rows[i] + range);
@@ -47,7 +49,7 @@ bool limit_duals(const CostMatrix& costs, const Duals& start, Duals& duals) {
 
 struct ScaledAssignment {
   Assignment matching;
-  Duals duals;  ///< feasible, with a zero reduced cost in each row and column that has entries
+  Duals duals;        ///< feasible
   bool exact = true;  ///< whether the reduced costs of the matching are all zero
 };
 
@@ -57,12 +59,14 @@ ScaledAssignment assign(const CostMatrix& costs, bool symmetric, int threads) {
   tighten_columns(costs, start);
   ScaledAssignment result{.matching = {}, .duals = start};
   result.matching = solve_assignment(costs, result.duals);
-  const bool limited = limit_duals(costs, start, result.duals);
-  result.exact = !limited && result.matching.size == costs.size();
-  if (!result.exact) {
-    tighten_columns(costs, result.duals);
-    tighten_rows(costs, result.duals, threads);
+  for (Index i = 0; i < costs.size(); ++i) {
+    if (result.matching.column_of_row[i] == none) result.duals.rows[i] = start.rows[i];
   }
+  const bool limited = limit_duals(costs, start, result.duals);
+  const bool fits = !limited && result.matching.size == costs.size();
+  result.exact = fits && result.matching.least;
+  if (!fits) tighten_columns(costs, result.duals);
+  if (!result.exact) tighten_rows(costs, result.duals, threads);
   return result;
 }
 

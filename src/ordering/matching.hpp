@@ -12,7 +12,8 @@ namespace corbel {
 struct RowMatching {
   /// The row to put on the diagonal of each column. A permutation, even for a singular matrix.
   Array<Index> row_of_column;
-  /// Brings matched entries to within a factor of 2 of 1, and no entry above 2.
+  /// Leaves no entry above 2, and matched entries above 0.4. They can be smaller in a singular
+  /// matrix, or where that would take a range of scales far beyond that of the entries.
   Scaling scaling;
   /// The size of a largest matching. Below n, the matrix is singular.
   Index structural_rank = 0;
@@ -32,7 +33,8 @@ struct PairMatching {
 bool diagonal_is_weak(const Pattern& pattern, std::span<const double> magnitudes, int threads);
 
 /// The row permutation that maximizes the product of the diagonal (Duff and Koster, 2001). Among
-/// equals it prefers the diagonal.
+/// equals it prefers the diagonal. Where the exact maximum would be slow to find, the geometric
+/// mean of the diagonal may fall short of it by 20%.
 RowMatching match_rows(const Pattern& pattern, std::span<const double> magnitudes, int threads);
 
 /// For a symmetric or Hermitian matrix: splits the cycles of that permutation into pairs and single
