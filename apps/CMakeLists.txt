@@ -1,0 +1,13 @@
+# The command line. It uses the public API, and from the core only the terminal and byte sizes.
+find_package(CLI11 2.1 REQUIRED)
+find_package(nlohmann_json 3.9 REQUIRED)
+find_package(Threads REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(corbel_cli ${sources})
+set_target_properties(corbel_cli PROPERTIES OUTPUT_NAME corbel)
+target_compile_definitions(corbel_cli PRIVATE CORBEL_VERSION="${PROJECT_VERSION}")
+target_link_libraries(corbel_cli PRIVATE corbel::corbel corbel_core CLI11::CLI11
+                                         nlohmann_json::nlohmann_json Threads::Threads)
+# These run for microseconds, and optimizing their libraries' headers triples the time to compile.
+set_source_files_properties(arguments.cpp json_report.cpp PROPERTIES COMPILE_OPTIONS -Og)

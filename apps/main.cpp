@@ -1,0 +1,82 @@
+// The corbel command: runs one request, and turns its outcome into a report and an exit code.
+#include <cstdio>
+#include <exception>
+#include <new>
+
+#include <omp.h>
+
+#include "commands.hpp"
+
+namespace corbel::cli {
+namespace {
+
+enum ExitCode { success = 0, no_trustworthy_answer = 1, bad_input = 2, machine_failure = 3 };
+
+ExitCode exit_code(Status status) {
+  switch (status) {
+    case Status::ok:
+      return success;
+    case Status::singular:
+    case Status::not_positive_definite:
+    case Status::accuracy_not_reached:
+      return no_trustworthy_answer;
+    case Status::invalid_input:
+      return bad_input;
+    case Status::out_of_memory:
+    case Status::device_failure:
+      break;
+  }
+  return machine_failure;
+}
+
+void run(const Request& request, Outcome& outcome) {
+  // Files are read and written on OpenMP's default number of threads.
+  if (request.options.threads > 0) omp_set_num_threads(request.options.threads);
+  Progress progress;
+  if (request.command == Command::solve) solve(request, progress, outcome);
+  if (request.command == Command::inspect) inspect(request, progress, outcome);
+  if (request.command == Command::convert) convert(request, progress, outcome);
+}
+
+ExitCode print(const std::string& text, ExitCode code) {
+  if (std::fputs(text.c_str(), stdout) >= 0 && std::fflush(stdout) == 0) return code;
+  std::perror("corbel: cannot write to standard output");
+  return code == success ? bad_input : code;
+}
+
+ExitCode report(const Request& request, const Outcome& outcome) {
+  const ExitCode code = exit_code(outcome.status);
+  if (code != success) {
+    for (const std::string& warning : outcome.warnings) {
+      std::fprintf(stderr, "corbel: warning: %s\n", warning.c_str());
+    }
+    std::fprintf(stderr, "corbel: error: %s\n", outcome.message.c_str());
+  }
+  if (request.json) return print(json_report(request, outcome), code);
+  return code == success ? print(text_report(request, outcome), code) : code;
+}
+
+ExitCode execute(int count, const char* const* arguments) {
+  Request request;
+  Outcome outcome;
+  const auto fail = [&](Status status, const char* message) {
+    outcome.status = status;
+    outcome.message = message;
+  };
+  try {
+    if (const auto text = parse_arguments(count, arguments, request)) return print(*text, success);
+    run(request, outcome);
+  } catch (const Error& error) {
+    fail(error.status(), error.what());
+  } catch (const std::bad_alloc&) {
+    fail(Status::out_of_memory, "the host ran out of memory");
+  } catch (const std::exception& error) {
+    fail(Status::device_failure, error.what());
+  }
+  return report(request, outcome);
+}
+
+}  // namespace
+}  // namespace corbel::cli
+
+int main(int count, char** arguments) { return corbel::cli::execute(count, arguments); }

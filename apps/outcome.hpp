@@ -1,0 +1,53 @@
+// What a command found, as far as it came, and the two ways to print it.
+#pragma once
+
+#include <corbel/error.hpp>
+#include <corbel/report.hpp>
+
+#include <complex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "arguments.hpp"
+
+namespace corbel::cli {
+
+/// Of a matrix as it was read.
+struct Shape {
+  std::int64_t rows = 0;
+  std::int64_t columns = 0;
+  std::int64_t entries = 0;
+  bool complex = false;
+};
+
+struct Outcome {
+  Status status = Status::ok;
+  std::string message;
+  std::vector<std::string> warnings;
+
+  double read_seconds = 0;
+  std::optional<Shape> shape;
+  std::int64_t right_hand_sides = 1;
+  std::optional<Report> report;  ///< from the analysis on
+  bool factored = false;
+  bool solved = false;
+  std::optional<double> forward_error;  ///< ‖x − known x‖∞ / ‖known x‖∞
+  std::optional<double> condition;
+  std::optional<LogDeterminant<std::complex<double>>> determinant;
+};
+
+/// Mixed precision may have given way to double.
+inline Arithmetic arithmetic_used(const Request& request, const Report& report) {
+  if (request.arithmetic == Arithmetic::single_precision) return request.arithmetic;
+  return report.precision == Precision::mixed ? Arithmetic::mixed_precision
+                                              : Arithmetic::double_precision;
+}
+
+/// For people, after success.
+std::string text_report(const Request& request, const Outcome& outcome);
+
+/// For scripts: one object, which has all the keys of its command, null where they are unknown.
+std::string json_report(const Request& request, const Outcome& outcome);
+
+}  // namespace corbel::cli

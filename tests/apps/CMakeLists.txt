@@ -1,0 +1,7 @@
+find_package(Python3 3.9 COMPONENTS Interpreter)
+if(Python3_FOUND)
+  add_test(NAME apps COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/cli_test.py)
+  set_tests_properties(apps PROPERTIES ENVIRONMENT CORBEL_PROGRAM=$<TARGET_FILE:corbel_cli>)
+else()
+  message(STATUS "There is no Python 3, so the command line is not tested")
+endif()
