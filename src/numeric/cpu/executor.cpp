@@ -1,0 +1,176 @@
+#include "numeric/cpu/executor.hpp"
+
+#include <corbel/error.hpp>
+
+#include "core/parallel.hpp"
+#include "numeric/cpu/equilibration.hpp"
+#include "numeric/cpu/residual.hpp"
+#include "numeric/cpu/scalar.hpp"
+#include "numeric/cpu/scaled_factors.hpp"
+
+namespace corbel::cpu {
+namespace {
+
+Scaling no_scaling(Index n) { return {Array<int>(n, 0), Array<int>(n, 0)}; }
+
+template <class T>
+class CpuExecutor final : public Executor<T> {
+ public:
+  CpuExecutor(std::shared_ptr<const Pattern> pattern, std::shared_ptr<const ValueMap> map,
+              const ExecutorSettings& settings)
+      : budget_(std::make_shared<MemoryBudget>(settings.memory_limit)),
+        pattern_(std::move(pattern)),
+        map_(std::move(map)),
+        threads_(std::max(settings.threads, 1)),
+        matrix_(*pattern_, *map_, threads_, *budget_),
+        start_(no_scaling(pattern_->n)),
+        scaling_(start_),
+        maxima_(start_) {}
+
+  Storage allocate(std::size_t bytes) override {
+    Storage::deleter_type release = [budget = budget_.get(), bytes](void* memory) {
+      budget->release(memory, bytes);
+    };
+    return {budget_->allocate(bytes), std::move(release)};
+  }
+
+  [[nodiscard]] bool can_address(const void* /*pointer*/) const override { return true; }
+
+  void copy(DenseView<const T> from, DenseView<T> to) override {
+    if (from.data == to.data && from.stride == to.stride) return;
+    for (Offset j = 0; j < from.columns; ++j) {
+      std::copy_n(from.data + j * from.stride, from.rows, to.data + j * to.stride);
+    }
+  }
+
+  void finish() override {}
+
+  [[nodiscard]] Offset peak_bytes() const override { return budget_->peak(); }
+
+  void load(const T* values, bool hermitian, std::span<const double> shift) override {
+    matrix_.load(values, hermitian, shift);
+  }
+
+  Array<T> values() override { return {matrix_.values().begin(), matrix_.values().end()}; }
+
+  void set_scaling(const Scaling& scaling) override {
+    const auto take = [](const Array<int>& from, Array<int>& to) {
+      std::fill(std::copy(from.begin(), from.end(), to.begin()), to.end(), 0);
+    };
+    take(scaling.rows, start_.rows);
+    take(scaling.columns, start_.columns);
+  }
+
+  Scaling scaling() override { return scaling_; }
+
+  void plan(std::shared_ptr<const Structure> structure, Precision precision) override {
+    factors_.reset();
+    factors_ = make_scaled_factors<T>(std::move(structure), precision, threads_, budget_);
+  }
+
+  FactorOutcome factor(const FactorRequest& request) override {
+    FactorOutcome outcome;
+    outcome.non_finite = matrix_.first_non_finite();
+    if (outcome.non_finite != none) return outcome;
+    if (request.method == Method::cholesky) {
+      scale_diagonal(*pattern_, matrix_.values(), threads_, scaling_);
+    } else {
+      scaling_ = start_;
+      equilibrate(*pattern_, matrix_.values(), request.method != Method::lu, threads_, scaling_,
+                  maxima_);
+    }
+    return {factors().factor(*pattern_, matrix_.values(), scaling_, request), none};
+  }
+
+  Determinant determinant() override { return factors().determinant(); }
+
+  void apply_inverse(Operation operation, DenseView<const T> b, DenseView<T> x, bool add) override {
+    factors().apply_inverse(operation, scaling_, b, x, add);
+  }
+
+  std::vector<Residual> residual(Operation operation, DenseView<const T> b, DenseView<const T> x,
+                                 DenseView<T> r) override {
+    const Rows<T> rows = matrix_.rows(operation);
+    const Array<int>& columns = operation == Operation::none ? scaling_.columns : scaling_.rows;
+    std::vector<Residual> residuals(b.columns);
+    for (Offset j = 0; j < b.columns; ++j) {
+      residuals[j] =
+          measure_residual(rows, row_scaling(operation), columns.data(), b.data + j * b.stride,
+                           x.data + j * x.stride, r.data + j * r.stride, threads_);
+    }
+    return residuals;
+  }
+
+  void multiply(Operation operation, const T* x, T* y) override {
+    multiply_rows(matrix_.rows(operation), x, y, threads_);
+  }
+
+  std::vector<DoubleOf<T>> scaled_dots(Operation operation, DenseView<const T> basis,
+                                       const T* w) override {
+    const int* exponents = row_scaling(operation);
+    const Offset chunks = (basis.rows + row_grain - 1) / row_grain;
+    std::vector<Wide> parts(chunks * basis.columns);
+    parallel_chunks(threads_, basis.rows, row_grain, [&](Offset begin, Offset end, int) {
+      for (Offset j = 0; j < basis.columns; ++j) {
+        Wide sum = 0;
+        for (Offset i = begin; i < end; ++i) {
+          sum += times(conjugate(scaled(Wide(basis.data[i + j * basis.stride]), exponents[i])),
+                       scaled(Wide(w[i]), exponents[i]));
+        }
+        parts[begin / row_grain * basis.columns + j] = sum;
+      }
+    });
+    std::vector<Wide> dots(basis.columns);
+    for (std::size_t k = 0; k < parts.size(); ++k) dots[k % dots.size()] += parts[k];
+    return dots;
+  }
+
+  void combine(DenseView<const T> basis, std::span<const DoubleOf<T>> coefficients, double beta,
+               T* y) override {
+    parallel_for(threads_, Offset{pattern_->n}, row_grain, [&](Offset i) {
+      Wide sum = beta == 0 ? Wide(0) : beta * Wide(y[i]);
+      for (Offset j = 0; j < basis.columns; ++j) {
+        sum += times(Wide(basis.data[i + j * basis.stride]), coefficients[j]);
+      }
+      y[i] = static_cast<T>(sum);
+    });
+  }
+
+ private:
+  using Wide = DoubleOf<T>;
+
+  [[nodiscard]] const int* row_scaling(Operation operation) const {
+    return (operation == Operation::none ? scaling_.rows : scaling_.columns).data();
+  }
+
+  ScaledFactors<T>& factors() {
+    if (!factors_) throw InputError("there is no plan for the factors; analyse the matrix first");
+    return *factors_;
+  }
+
+  std::shared_ptr<MemoryBudget> budget_;
+  std::shared_ptr<const Pattern> pattern_;
+  std::shared_ptr<const ValueMap> map_;
+  int threads_;
+  Matrix<T> matrix_;
+  Scaling start_;
+  Scaling scaling_;
+  Scaling maxima_;
+  std::unique_ptr<ScaledFactors<T>> factors_;
+};
+
+}  // namespace
+
+template <class T>
+std::unique_ptr<Executor<T>> make_executor(std::shared_ptr<const Pattern> pattern,
+                                           std::shared_ptr<const ValueMap> map,
+                                           const ExecutorSettings& settings) {
+  return std::make_unique<CpuExecutor<T>>(std::move(pattern), std::move(map), settings);
+}
+
+#define INSTANTIATE(T)                                 \
+  template std::unique_ptr<Executor<T>> make_executor( \
+      std::shared_ptr<const Pattern>, std::shared_ptr<const ValueMap>, const ExecutorSettings&);
+CORBEL_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace corbel::cpu

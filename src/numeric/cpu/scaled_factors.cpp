@@ -1,0 +1,135 @@
+#include "numeric/cpu/scaled_factors.hpp"
+
+#include <array>
+
+#include "core/parallel.hpp"
+#include "numeric/cpu/factors.hpp"
+#include "numeric/cpu/matrix.hpp"
+#include "numeric/cpu/scalar.hpp"
+#include "numeric/cpu/tasks.hpp"
+
+namespace corbel::cpu {
+namespace {
+
+/// Right-hand sides in one sweep: enough to reach the speed of matrix products.
+constexpr int sweep_width = 24;
+
+/// The factors are in type F.
+template <class T, class F>
+class ScaledFactorsIn final : public ScaledFactors<T> {
+ public:
+  ScaledFactorsIn(std::shared_ptr<const Structure> structure, int threads,
+                  std::shared_ptr<MemoryBudget> budget)
+      : budget_(std::move(budget)),
+        structure_(std::move(structure)),
+        threads_(threads),
+        factors_(make_factors<F>(structure_, threads, budget_)) {}
+
+  FactorSummary factor(const Pattern& pattern, std::span<const T> values, const Scaling& scaling,
+                       const FactorRequest& request) override {
+    F* entries = entries_.reserve(*budget_, std::ssize(structure_->entries));
+    parallel_for(threads_, pattern.n, row_grain, [&](Index i) {
+      for (Offset k = pattern.starts[i]; k < pattern.starts[i + 1]; ++k) {
+        const Offset slot = structure_->slots[k];
+        if (slot == none) continue;
+        const int exponent = scaling.rows[i] + scaling.columns[pattern.columns[k]];
+        entries[slot] = static_cast<F>(scaled(Wide(values[k]), exponent));
+      }
+    });
+    return factors_->factor(entries, request);
+  }
+
+  void apply_inverse(Operation operation, const Scaling& scaling, DenseView<const T> b,
+                     DenseView<T> x, bool add) override {
+    Side equations{structure_->row_order.data(), scaling.rows.data()};
+    Side unknowns{structure_->column_order.data(), scaling.columns.data()};
+    if (operation != Operation::none) std::swap(equations, unknowns);
+    if (structure_->n == 0) return;
+    for (Offset first = 0; first < b.columns; first += sweep_width) {
+      const int count = static_cast<int>(std::min<Offset>(sweep_width, b.columns - first));
+      F* vectors = vectors_.reserve(*budget_, Offset{structure_->n} * count);
+      const Shifts shifts = gather(equations, {b.data + first * b.stride, b.rows, count, b.stride});
+      factors_->forward(vectors, count, operation);
+      factors_->backward(vectors, count, operation);
+      scatter(unknowns, shifts, {x.data + first * x.stride, x.rows, count, x.stride}, add);
+    }
+  }
+
+  [[nodiscard]] Determinant determinant() const override { return factors_->determinant(); }
+
+ private:
+  using Wide = DoubleOf<T>;
+  using Shifts = std::array<int, sweep_width>;
+
+  struct Side {
+    const Index* order;
+    const int* exponents;
+  };
+
+  /// The power of two that puts a scaled right-hand side well inside F's range. A large one is
+  /// lowered no further than need be, which spares its small entries.
+  int normalizing_shift(const T* b, const int* exponents) const {
+    int top = no_exponent;
+    parallel_chunks(threads_, structure_->n, 8 * row_grain, [&](Offset begin, Offset end, int) {
+      int most = no_exponent;
+      for (Offset i = begin; i < end; ++i) most = std::max(most, exponent_of(b[i]) + exponents[i]);
+      raise_to(top, most);
+    });
+    if (top < no_exponent / 2) return 0;
+    return std::clamp(top, 0, std::numeric_limits<RealOf<F>>::max_exponent / 2) - top;
+  }
+
+  Shifts gather(Side side, DenseView<const T> b) {
+    Shifts shifts{};
+    for (int v = 0; v < b.columns; ++v) {
+      shifts[v] = normalizing_shift(b.data + v * b.stride, side.exponents);
+    }
+    parallel_for(threads_, structure_->n, row_grain, [&](Index position) {
+      const Index i = side.order[position];
+      for (int v = 0; v < b.columns; ++v) {
+        const Wide value = scaled(Wide(b.data[i + v * b.stride]), side.exponents[i] + shifts[v]);
+        vectors_[position * b.columns + v] = static_cast<F>(value);
+      }
+    });
+    return shifts;
+  }
+
+  void scatter(Side side, const Shifts& shifts, DenseView<T> x, bool add) const {
+    parallel_for(threads_, structure_->n, row_grain, [&](Index position) {
+      const Index i = side.order[position];
+      for (int v = 0; v < x.columns; ++v) {
+        const Wide value =
+            scaled(Wide(vectors_[position * x.columns + v]), side.exponents[i] - shifts[v]);
+        T& target = x.data[i + v * x.stride];
+        target = static_cast<T>(add ? Wide(target) + value : value);
+      }
+    });
+  }
+
+  std::shared_ptr<MemoryBudget> budget_;
+  std::shared_ptr<const Structure> structure_;
+  int threads_;
+  std::unique_ptr<Factors<F>> factors_;
+  Buffer<F> entries_;
+  Buffer<F> vectors_;
+};
+
+}  // namespace
+
+template <class T>
+std::unique_ptr<ScaledFactors<T>> make_scaled_factors(std::shared_ptr<const Structure> structure,
+                                                      Precision precision, int threads,
+                                                      std::shared_ptr<MemoryBudget> budget) {
+  if (precision == Precision::mixed) {
+    return std::make_unique<ScaledFactorsIn<T, SingleOf<T>>>(std::move(structure), threads,
+                                                             std::move(budget));
+  }
+  return std::make_unique<ScaledFactorsIn<T, T>>(std::move(structure), threads, std::move(budget));
+}
+
+#define INSTANTIATE(T)                                            \
+  template std::unique_ptr<ScaledFactors<T>> make_scaled_factors( \
+      std::shared_ptr<const Structure>, Precision, int, std::shared_ptr<MemoryBudget>);
+CORBEL_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace corbel::cpu

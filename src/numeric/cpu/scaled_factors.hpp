@@ -1,0 +1,30 @@
+// Factors of the scaled and permuted A, seen in A's own order, scale and scalar type.
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "numeric/cpu/memory.hpp"
+#include "numeric/executor.hpp"
+
+namespace corbel::cpu {
+
+template <class T>
+class ScaledFactors {
+ public:
+  virtual ~ScaledFactors() = default;
+
+  virtual FactorSummary factor(const Pattern& pattern, std::span<const T> values,
+                               const Scaling& scaling, const FactorRequest& request) = 0;
+  /// As Executor::apply_inverse, with the scaling that was factored.
+  virtual void apply_inverse(Operation operation, const Scaling& scaling, DenseView<const T> b,
+                             DenseView<T> x, bool add) = 0;
+  [[nodiscard]] virtual Determinant determinant() const = 0;
+};
+
+template <class T>
+std::unique_ptr<ScaledFactors<T>> make_scaled_factors(std::shared_ptr<const Structure> structure,
+                                                      Precision precision, int threads,
+                                                      std::shared_ptr<MemoryBudget> budget);
+
+}  // namespace corbel::cpu
