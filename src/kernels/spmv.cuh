@@ -21,8 +21,6 @@ struct RowShare {
   [[nodiscard]] CORBEL_DEVICE bool is_first_lane() const {
     return active && (threadIdx.x & (lanes - 1)) == 0;
   }
-  /// True in exactly one thread for each row.
-  [[nodiscard]] CORBEL_DEVICE bool leads_row() const { return is_first_lane() && part == 0; }
 };
 
 CORBEL_DEVICE RowShare share_of_segment(const CsrRows& rows, Index segment) {

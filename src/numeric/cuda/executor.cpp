@@ -112,8 +112,7 @@ class CudaExecutor final : public Executor<T> {
     if (request.method == Method::cholesky) {
       scale_diagonal(context_, a_.rows(), a_.values(), scaling);
     } else {
-      int* workspace = scratch_.borrow<int>(equilibration_workspace(a_.n(), symmetric));
-      equilibrate(context_, a_.rows(), a_.values(), starting_scaling_.view(), workspace, scaling);
+      equilibrate(context_, scratch_, a_.rows(), a_.values(), starting_scaling_.view(), scaling);
     }
     return planned.factor(a_, scaling, request);
   }

@@ -42,9 +42,7 @@ class InverseIn final : public Inverse<T> {
     slots_.assign(structure->slots, entry_count_);
     upload_positions(*structure);
     non_finite_.reserve(1);
-    // The most that `factor` and the scaling before it take, so that the scratch need not regrow.
-    const auto workspace = equilibration_workspace(structure->n, structure->symmetric);
-    scratch.borrow<std::byte>(std::max(entry_count_ * sizeof(F), workspace * sizeof(int)));
+    scratch.borrow<F>(entry_count_);  // now, so that smaller needs do not make it grow by steps
   }
 
   FactorOutcome factor(const DeviceMatrix<T>& a, Exponents scaling,

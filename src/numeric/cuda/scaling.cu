@@ -1,18 +1,24 @@
-// All the arithmetic is on exponents, so nothing overflows, and minima may be taken in any order.
+// All the arithmetic is on exponents, so nothing overflows, and maxima may be taken in any order.
 #include "numeric/cuda/scaling.hpp"
+
+#include <algorithm>
 
 #include "numeric/cuda/elementwise.cuh"
 
 namespace corbel::cuda {
 namespace {
 
-/// The exponent of a row or column in which no nonzero has been seen: above any real one.
-constexpr int unseen_byte = 0x3f;
-constexpr int unseen = unseen_byte * 0x01010101;
+/// Each sweep halves the exponents' distance from zero, so this many cover any double.
+constexpr int most_sweeps = 14;
+/// After a sweep with no larger step, every row and column has an entry within 2^this of 1.
+constexpr int settled_step = 2;
+/// Added to the exponents of maxima, so that zero can stand for a row or column of zeros.
+constexpr int bias = 1 << 28;
+/// As many as a multiprocessor can hold, or a few more.
+constexpr unsigned blocks_per_multiprocessor = 6;
 
-CORBEL_DEVICE int exponent_at(const int* exponents, Index i) {
-  const int exponent = exponents != nullptr ? exponents[i] : 0;
-  return exponent == unseen ? 0 : exponent;
+CORBEL_DEVICE int exponent_at(const int* exponents, Offset i) {
+  return exponents != nullptr ? exponents[i] : 0;
 }
 
 /// What to take from the exponents of both its row and its column to bring a number in
@@ -47,41 +53,112 @@ __global__ void scale_by_diagonal(const DiagonalArguments<V> a) {
   a.exponents[row] = size > 0 ? -half_step(std::ilogb(size)) : 0;
 }
 
-template <class V>
-struct SweepArguments {
-  CsrRows rows;
-  const V* values;
-  Exponents from;
-  Exponents to;    ///< all `unseen`
-  Exponents next;  ///< made `unseen`, for the following sweep, if there is one
+/// Starts as zeros.
+struct Progress {
+  unsigned tickets;
+  unsigned finished;
+  int largest_step[most_sweeps];
 };
 
-/// One sweep: each entry proposes new exponents for its row and column, and the least ones win.
 template <class V>
-__global__ void __launch_bounds__(spmv_threads) sweep(const SweepArguments<V> a) {
-  for_each_share(a.rows, blockIdx.x, [&](const RowShare& share) {
-    const int row_exponent = exponent_at(a.from.rows, share.row);
-    int least = unseen;
+struct RuizArguments {
+  CsrRows rows;
+  const V* values;
+  Exponents start;
+  Exponents result;
+  Exponents maxima;  ///< biased; zeros between sweeps
+  Progress* progress;
+};
+
+/// Raises the maxima of the rows and columns to the scaled entries in one share of the rows.
+template <class V>
+CORBEL_DEVICE void find_maxima(const RuizArguments<V>& a, Exponents scaling, unsigned task) {
+  for_each_share(a.rows, task, [&](const RowShare& share) {
+    const int row_exponent = bias + exponent_at(scaling.rows, share.row);
+    int largest = 0;
     for_each_entry(a.rows, a.values, share, [&](Offset /*k*/, Index column, V value) {
-      const int column_exponent = exponent_at(a.from.columns, column);
+      const int scale = row_exponent + exponent_at(scaling.columns, column);
       const double size = size_of(value);
-      if (size == 0) return;
-      const int step = half_step(std::ilogb(size) + row_exponent + column_exponent);
-      least = min(least, row_exponent - step);
+      const int exponent = size > 0 ? std::ilogb(size) + scale : 0;
+      largest = max(largest, exponent);
       // Looking first spares a dense column most of its queue of atomics.
-      if (!a.to.symmetric() && column_exponent - step < __ldcg(a.to.columns + column)) {
-        atomicMin(a.to.columns + column, column_exponent - step);
+      if (!a.maxima.symmetric() && exponent > __ldcg(a.maxima.columns + column)) {
+        atomicMax(a.maxima.columns + column, exponent);
       }
     });
     for (int step = share.lanes / 2; step > 0; step /= 2) {
-      least = min(least, __shfl_xor_sync(~0U, least, step));
+      largest = max(largest, __shfl_xor_sync(~0U, largest, step));
     }
-    if (share.is_first_lane()) atomicMin(a.to.rows + share.row, least);
-    if (share.leads_row() && a.next.rows != nullptr) {
-      a.next.rows[share.row] = unseen;
-      a.next.columns[share.row] = unseen;
-    }
+    if (share.is_first_lane()) atomicMax(a.maxima.rows + share.row, largest);
   });
+}
+
+/// Scales a slice of the rows and columns by their maxima. Returns the thread's largest step.
+template <class V>
+CORBEL_DEVICE int take_steps(const RuizArguments<V>& a, Exponents scaling, unsigned task) {
+  int largest = 0;
+  const auto take_step = [&](Offset i, const int* from, int* maxima, int* to) {
+    const int step = maxima[i] != 0 ? half_step(maxima[i] - bias) : 0;
+    to[i] = exponent_at(from, i) - step;
+    maxima[i] = 0;
+    largest = max(largest, max(step, -step));
+  };
+  const Offset stride = Offset{a.rows.blocks} * spmv_threads;
+  for (Offset i = Offset{task} * spmv_threads + threadIdx.x; i < a.rows.n; i += stride) {
+    take_step(i, scaling.rows, a.maxima.rows, a.result.rows);
+    if (!a.result.symmetric()) take_step(i, scaling.columns, a.maxima.columns, a.result.columns);
+  }
+  return largest;
+}
+
+CORBEL_DEVICE bool is_settled(const Progress* progress, int sweeps) {
+  if (sweeps == 0) return false;
+  const int step = __ldcg(progress->largest_step + sweeps - 1);
+  return step == 0 || sweeps == most_sweeps ||
+         (sweeps >= equilibration_sweeps && step <= settled_step);
+}
+
+/// The whole iteration, so that the host need not ask how many sweeps it takes. A sweep has two
+/// phases of `rows.blocks` tasks, which blocks take by ticket. A block that enters a phase waits
+/// for all earlier tickets. There are no more blocks than tasks in a phase, so none can draw a
+/// ticket beyond the phase at which all stop.
+template <class V>
+__global__ void __launch_bounds__(spmv_threads) ruiz(const RuizArguments<V> a) {
+  unsigned* drawn = shared_memory<unsigned>();
+  unsigned phase = 0;
+  unsigned unreported = 0;
+  int largest_step = 0;
+  for (;; ++unreported) {
+    if (threadIdx.x == 0) *drawn = atomicAdd(&a.progress->tickets, 1U);
+    __syncthreads();
+    const unsigned ticket = *drawn;
+    const bool new_phase = ticket / a.rows.blocks != phase;
+    if (new_phase && phase % 2 == 1) {
+      const auto step = static_cast<int>(largest_in_warp(largest_step));
+      if (threadIdx.x % 32 == 0 && step > 0) atomicMax(a.progress->largest_step + phase / 2, step);
+      largest_step = 0;
+    }
+    __syncthreads();
+    if (new_phase) {
+      phase = ticket / a.rows.blocks;
+      if (threadIdx.x == 0) {
+        __threadfence();
+        atomicAdd(&a.progress->finished, unreported);
+        const volatile unsigned* finished = &a.progress->finished;
+        while (*finished < phase * a.rows.blocks) __nanosleep(20);
+        __threadfence();
+      }
+      unreported = 0;
+      __syncthreads();
+      if (phase % 2 == 0 && is_settled(a.progress, static_cast<int>(phase / 2))) return;
+    }
+    const Exponents scaling = phase < 2 ? a.start : a.result;
+    if (phase % 2 == 0) {
+      find_maxima(a, scaling, ticket % a.rows.blocks);
+    } else {
+      largest_step = max(largest_step, take_steps(a, scaling, ticket % a.rows.blocks));
+    }
+  }
 }
 
 template <class V, class F>
@@ -94,15 +171,15 @@ struct ScatterArguments {
   FirstPlace* non_finite;
 };
 
-/// Also turns `unseen` into the 0 that it stands for, which other threads read either way.
+/// A block scales its share of the rows.
 template <class V, class F>
 __global__ void __launch_bounds__(spmv_threads) scatter(const ScatterArguments<V, F> a) {
   FirstPlace non_finite = no_place;
   for_each_share(a.rows, blockIdx.x, [&](const RowShare& share) {
-    const int row_exponent = exponent_at(a.scaling.rows, share.row);
+    const int row_exponent = a.scaling.rows[share.row];
     for_each_entry(a.rows, a.values, share, [&](Offset k, Index column, V value) {
       if (k == none) return;
-      const int exponent = row_exponent + exponent_at(a.scaling.columns, column);
+      const int exponent = row_exponent + a.scaling.columns[column];
       const Offset slot = a.slots[k];
       if (!has_finite_parts(value)) {
         non_finite = min(non_finite, static_cast<FirstPlace>(k));
@@ -110,9 +187,6 @@ __global__ void __launch_bounds__(spmv_threads) scatter(const ScatterArguments<V
       }
       if (slot != none) a.entries[slot] = F(times_power_of_two(value, exponent));
     });
-    if (!share.leads_row()) return;
-    if (a.scaling.rows[share.row] == unseen) a.scaling.rows[share.row] = 0;
-    if (a.scaling.columns[share.row] == unseen) a.scaling.columns[share.row] = 0;
   });
   if (non_finite != no_place) atomicMin(a.non_finite, non_finite);
 }
@@ -126,23 +200,18 @@ void scale_diagonal(Context& context, const CsrRows& rows, const T* values, Expo
 }
 
 template <class T>
-void equilibrate(Context& context, const CsrRows& rows, const T* values, Exponents start,
-                 int* workspace, Exponents result) {
-  static_assert(equilibration_sweeps > 1, "the first sweep writes to the workspace");
+void equilibrate(Context& context, Scratch& scratch, const CsrRows& rows, const T* values,
+                 Exponents start, Exponents result) {
   const Offset gap = result.symmetric() ? 0 : rows.n;
-  const auto after_sweep = [&](int k) -> Exponents {
-    if (k >= equilibration_sweeps - 1) return k < equilibration_sweeps ? result : Exponents{};
-    int* first = workspace + k * (rows.n + gap);
-    return {first, first + gap};
-  };
+  const auto [progress, maxima] = scratch.borrow<Progress, int>(1, gap + rows.n);
+  const int* end = maxima + gap + rows.n;
+  context.fill(progress, 0, (end - reinterpret_cast<int*>(progress)) * sizeof(int));
   if (result.symmetric()) start.columns = start.rows;
-  context.fill(workspace, unseen_byte, (rows.n + gap) * sizeof(int));
-  for (int k = 0; k < equilibration_sweeps; ++k) {
-    const Exponents from = k == 0 ? start : after_sweep(k - 1);
-    check(launch(sweep<OnDevice<T>>, {rows.blocks, spmv_threads}, context.stream(),
-                 {rows, on_device(values), from, after_sweep(k), after_sweep(k + 1)}),
-          "equilibrating the matrix");
-  }
+  const unsigned blocks =
+      std::min(rows.blocks, blocks_per_multiprocessor * context.multiprocessors());
+  check(launch(ruiz<OnDevice<T>>, {blocks, spmv_threads, sizeof(unsigned)}, context.stream(),
+               {rows, on_device(values), start, result, {maxima, maxima + gap}, progress}),
+        "equilibrating the matrix");
 }
 
 template <class T, class F>
@@ -155,7 +224,7 @@ void scatter_scaled(Context& context, const CsrRows& rows, const T* values, Expo
 
 #define CORBEL_INSTANTIATE(T)                                                  \
   template void scale_diagonal(Context&, const CsrRows&, const T*, Exponents); \
-  template void equilibrate(Context&, const CsrRows&, const T*, Exponents, int*, Exponents);
+  template void equilibrate(Context&, Scratch&, const CsrRows&, const T*, Exponents, Exponents);
 CORBEL_FOR_EACH_SCALAR(CORBEL_INSTANTIATE)
 
 #define CORBEL_INSTANTIATE_PAIR(T, F)                                                      \

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/spmv_layout.hpp"
-#include "numeric/cuda/context.hpp"
+#include "numeric/cuda/scratch.hpp"
 
 namespace corbel::cuda {
 
@@ -18,16 +18,11 @@ struct Exponents {
 template <class T>
 void scale_diagonal(Context& context, const CsrRows& rows, const T* values, Exponents result);
 
-/// The ints of workspace that `equilibrate` takes.
-inline Offset equilibration_workspace(Index n, bool symmetric) {
-  return Offset{equilibration_sweeps - 1} * (symmetric ? 1 : 2) * n;
-}
-
-/// Ruiz's iteration from `start`, symmetric if `result` is. Only `scatter_scaled` may read the
-/// result, and it leaves it fit for others.
+/// Ruiz's iteration from `start`, symmetric if `result` is. It makes `equilibration_sweeps`, fewer
+/// if one changes nothing, and more while some row or column is still far from size 1.
 template <class T>
-void equilibrate(Context& context, const CsrRows& rows, const T* values, Exponents start,
-                 int* workspace, Exponents result);
+void equilibrate(Context& context, Scratch& scratch, const CsrRows& rows, const T* values,
+                 Exponents start, Exponents result);
 
 /// The place of the first value that is NaN or Inf. It must start as `no_place`.
 using FirstPlace = unsigned long long;
