@@ -46,4 +46,14 @@ CORBEL_DEVICE T* shared_memory() {
 #endif
 }
 
+/// The block's working memory: shared or, if `spill` is not null, its part of that array. Only
+/// sm_75 has too little shared memory for any kernel here, so code for later cards does not ask.
+template <class Memory>
+CORBEL_DEVICE Memory& block_memory([[maybe_unused]] void* spill) {
+#if __CUDA_ARCH__ < 800
+  if (spill != nullptr) return static_cast<Memory*>(spill)[blockIdx.x];
+#endif
+  return *shared_memory<Memory>();
+}
+
 }  // namespace corbel::cuda

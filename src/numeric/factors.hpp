@@ -79,8 +79,8 @@ class Factors {
   [[nodiscard]] virtual std::vector<T> update_block() const = 0;
 
   /// The two halves of x <- op(C)⁻¹ x. `forward` leaves the Schur complement's right-hand side in
-  /// the border, and something private in the rest. `backward` takes that rest, with the border's
-  /// solution in the border.
+  /// the border, and something private in the rest. `backward` must be the next sweep, and takes
+  /// that rest, with the border's solution in the border.
   virtual void forward(T* x, int count, Operation operation) = 0;
   virtual void backward(T* x, int count, Operation operation) = 0;
 

@@ -5,18 +5,25 @@
 
 #include "numeric/cuda/context.hpp"
 #include "numeric/factors.hpp"
-#include "symbolic/structure.hpp"
+#include "symbolic/schedule/tasks.hpp"
 
 namespace corbel::cuda {
 
 /// Sweeps take this many vectors at a time.
 inline constexpr int sweep_width = 16;
 
+/// The sizes at which a schedule changes its ways. Tests lower them to get there on small matrices.
+struct ScheduleLimits {
+  Offset unshared_arena_bytes = schedule::default_unshared_arena_bytes;
+  Index crowd = schedule::default_crowd;
+};
+
 /// Builds the schedule and uploads it; the factors themselves are allocated by the first `factor`.
 /// That waits for the stream once, at its end. Sweeps only enqueue, and take at most `sweep_width`
 /// vectors.
 template <class T>
 std::unique_ptr<Factors<T>> make_factors(Context& context,
-                                         std::shared_ptr<const Structure> structure);
+                                         std::shared_ptr<const Structure> structure,
+                                         const ScheduleLimits& limits = {});
 
 }  // namespace corbel::cuda

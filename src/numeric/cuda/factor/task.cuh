@@ -1,0 +1,214 @@
+// One task of the general factorization kernel.
+//
+// A tile is computed left-looking and written once: assemble it, subtract the products of all block
+// columns to its left, and then factor it (on the diagonal), multiply it by its column's inverted
+// pivot block (below) or store it as it is (in the update block). It takes each block column as
+// soon as that is there, so tiles far to the right run ahead of the pivots without being told to.
+#pragma once
+
+#include "kernels/sync.cuh"
+#include "kernels/tile_product.cuh"
+#include "numeric/cuda/factor/small_front.cuh"
+
+namespace corbel::cuda {
+
+template <class T>
+struct alignas(16) TaskMemory {
+  TileMemory<T> tiles;
+  schedule::FrontDescriptor front;
+  schedule::Task task;
+  int ready_columns;
+  bool has_task;
+};
+
+template <class T>
+class TaskRunner {
+  using Shape = TileShape<T>;
+  using TaskKind = schedule::TaskKind;
+  static constexpr Index block_size = schedule::block_size;
+  static_assert(Shape::columns == block_size);
+  static_assert(Shape::rows == schedule::tile_row_blocks(sizeof(T)) * block_size);
+  static_assert(sizeof(PivotNotes<T>) <= sizeof(TileMemory<T>::right));
+
+ public:
+  CORBEL_DEVICE TaskRunner(const FactorArguments<T>& arguments, TaskMemory<T>& memory)
+      : arguments_(arguments), memory_(memory), front_(memory.front), task_(memory.task) {}
+
+  /// Runs the task in shared memory and announces it. A failed pivot changes none of that.
+  CORBEL_DEVICE void run() {
+    const bool small = task_.kind == TaskKind::small_front;
+    const Tile<T> tile = small ? small_front_tile(memory_.tiles.left, front_) : task_tile();
+    if (small) {
+      assemble_small_front(arguments_, front_, tile, [this] { await_children(); });
+    } else {
+      compute_tile(tile);
+    }
+    if (small || task_.kind == TaskKind::diagonal) {
+      auto* notes = reinterpret_cast<PivotNotes<T>*>(memory_.tiles.right);
+      const int pivots = small ? front_.panel.pivots : tile.columns;
+      factor_pivot_block<T>({tile, pivots, arguments_.rule, notes},
+                            column_target(arguments_, front_, task_.column));
+      if (task_.is_final) await_level();
+      if (small) store_small_update(arguments_, front_, tile);
+    }
+    announce();
+  }
+
+ private:
+  [[nodiscard]] CORBEL_DEVICE Tile<T> task_tile() const {
+    const schedule::Panel& panel = front_.panel;
+    return {memory_.tiles.left, Shape::left_stride,
+            panel.first_row(task_.row + task_.row_blocks) - panel.first_row(task_.row),
+            panel.block_rows(task_.column)};
+  }
+  /// The side that this tile's side is multiplied with.
+  [[nodiscard]] CORBEL_DEVICE int opposite_side() const {
+    return arguments_.rule.is_lu() ? 1 - task_.side : 0;
+  }
+  /// Counts the finished block columns of a row block; its own pivot block is the last.
+  [[nodiscard]] CORBEL_DEVICE int* finished_columns(int side, Index row_block) const {
+    return arguments_.finished_columns + front_.progress + side * front_.panel.row_blocks() +
+           row_block;
+  }
+
+  CORBEL_DEVICE void await(const int* counter, int target) const {
+    if (thread_index() == 0 && target > 0)
+      await_count(counter, target, &arguments_.output.tally->abort);
+    __syncthreads();
+  }
+  CORBEL_DEVICE void await_children() const {
+    await(arguments_.finished_children + task_.front, front_.awaited_children);
+  }
+  CORBEL_DEVICE void await_level() const {
+    await(arguments_.finished_levels + max(front_.level - 1, 0), front_.awaited_level);
+  }
+
+  /// Waits until the tile's rows and columns have more than `done` block columns; returns how many.
+  [[nodiscard]] CORBEL_DEVICE int await_columns(int done) const {
+    if (warp_index() == 0) {
+      unsigned complement = 0;
+      if (const int lane = lane_index(); lane <= task_.row_blocks) {
+        const int* counter = lane == task_.row_blocks
+                                 ? finished_columns(opposite_side(), task_.column)
+                                 : finished_columns(task_.side, task_.row + lane);
+        complement =
+            ~static_cast<unsigned>(await_count(counter, done + 1, &arguments_.output.tally->abort));
+      }
+      memory_.ready_columns = static_cast<int>(~max_over_warp(complement));
+    }
+    __syncthreads();
+    return memory_.ready_columns;
+  }
+
+  CORBEL_DEVICE void announce() const {
+    __syncthreads();
+    if (thread_index() != 0) return;
+    release_writes();
+    if (task_.kind == TaskKind::diagonal) {
+      for (int side = 0; side < arguments_.rule.sides(); ++side) {
+        atomicAdd(finished_columns(side, task_.row), 1);
+      }
+    } else if (task_.kind == TaskKind::below) {
+      for (int r = 0; r < task_.row_blocks; ++r)
+        atomicAdd(finished_columns(task_.side, task_.row + r), 1);
+    }
+    if (!task_.is_final) return;
+    if (front_.parent != none) atomicAdd(arguments_.finished_children + front_.parent, 1);
+    atomicAdd(arguments_.finished_levels + front_.level, 1);
+  }
+
+  /// The signs of the front's pivots from k to the end of their word.
+  [[nodiscard]] CORBEL_DEVICE unsigned signs_from(int k) const {
+    const Method method = arguments_.rule.method;
+    if (method != Method::ldlt && method != Method::ldlh) return 0;
+    const unsigned* words = arguments_.output.signs + 2 * Offset{front_.first_block};
+    return load_shared_by_blocks(words + k / 32) >> (k % 32);
+  }
+
+  /// The tile's rows, and the rows that are its columns, from pivot k on.
+  [[nodiscard]] CORBEL_DEVICE auto operands() const {
+    const schedule::Panel& panel = front_.panel;
+    const T* left = arguments_.output.side(task_.side) + panel.stored_row(task_.row);
+    const T* right = arguments_.output.side(opposite_side()) + panel.stored_row(task_.column);
+    return [left, right, &panel](int k) {
+      const auto column = static_cast<unsigned>(k);
+      const auto block = static_cast<Index>(column / block_size);
+      const int stride = panel.stride(block);
+      const Offset offset = panel.origin(block) + static_cast<int>(column % block_size) * stride;
+      return OperandSlice<T>{left + offset, right + offset, stride};
+    };
+  }
+
+  /// Everything but the factoring of a pivot block, which it leaves in the tile.
+  CORBEL_DEVICE void compute_tile(const Tile<T>& tile) {
+    const schedule::Panel& panel = front_.panel;
+    const TilePlace place{panel.first_row(task_.row), panel.first_row(task_.column), task_.side};
+    assemble_entries(arguments_, front_, task_.column, place, tile);
+    add_children<Shape::rows>(arguments_, front_, task_, place, tile, [this] { await_children(); });
+
+    const bool whole = arguments_.rule.is_lu() && task_.kind == TaskKind::diagonal;
+    TileProduct<T> product(memory_.tiles, tile.rows, tile.columns,
+                           task_.row == task_.column && !whole);
+    const int depth = min(place.first_column, panel.pivots);
+    if (depth > 0 || task_.kind == TaskKind::update) {
+      // The sums are kept negated, since the tensor cores only add.
+      product.for_each([&](int i, int j, T& sum) { sum = -tile(i, j); });
+      for (int done = 0; done * block_size < depth;) {
+        const int ready = await_columns(done);
+        product.template add<false>(done * block_size, min(ready * block_size, depth),
+                                    arguments_.rule.conjugates(), operands(),
+                                    [this](int k) { return signs_from(k); });
+        done = ready;
+      }
+      if (task_.kind == TaskKind::update) return store_update(product, tile, place);
+      product.for_each([&](int i, int j, const T& sum) { tile(i, j) = -sum; });
+    }
+    if (task_.kind == TaskKind::below) divide_by_pivot_block(product, tile, place.first_column);
+  }
+
+  CORBEL_DEVICE void store_update(TileProduct<T>& product, const Tile<T>& tile,
+                                  TilePlace place) const {
+    await_level();
+    const Index q = front_.panel.updates;
+    const Index row = place.first_row - front_.panel.pivots;
+    const Index column = place.first_column - front_.panel.pivots;
+    T* corner = arguments_.arena + front_.update_block + task_.side * schedule::triangle_size(q) +
+                schedule::triangle_column(q, column) + row;
+    product.for_each([&](int i, int j, const T& sum) {
+      if (i < tile.rows && j < tile.columns && row + i >= column + j) {
+        corner[j * (q - column) - j * (j + 1) / 2 + i] = -sum;
+      }
+    });
+  }
+
+  /// Stores X = F Gᴴ S, where G is the inverted pivot block of the opposite side.
+  CORBEL_DEVICE void divide_by_pivot_block(TileProduct<T>& product, const Tile<T>& tile,
+                                           int first) const {
+    await(finished_columns(opposite_side(), task_.column), task_.column + 1);
+    const int padding = schedule::round_up(tile.columns, 8) - tile.columns;
+    for (int i = thread_index(); i < padding * tile.stride; i += tile_threads)
+      tile(i, tile.columns) = T(0);
+    const unsigned low_signs = signs_from(first);
+    const unsigned high_signs = signs_from(first + 32);
+    product.for_each([](int /*i*/, int /*j*/, T& sum) { sum = T(0); });
+    product.template add<true>(first, first + tile.columns, arguments_.rule.conjugates(),
+                               operands(), [](int /*k*/) { return 0U; });
+
+    T* stored = arguments_.output.side(task_.side) + front_.panel.tile(task_.row, task_.column);
+    const int stride = front_.panel.stride(task_.column);
+    unsigned largest = 0;
+    product.for_each([&](int i, int j, const T& sum) {
+      if (i >= tile.rows || j >= tile.columns) return;
+      stored[j * stride + i] = negate_if((j < 32 ? low_signs : high_signs) >> (j % 32) & 1U, sum);
+      largest = max(largest, size_key(sum));
+    });
+    tally_growth<T>(arguments_.output.tally, largest);
+  }
+
+  const FactorArguments<T>& arguments_;
+  TaskMemory<T>& memory_;
+  const schedule::FrontDescriptor& front_;
+  const schedule::Task& task_;
+};
+
+}  // namespace corbel::cuda

@@ -1,0 +1,83 @@
+// Forward and backward sweeps over factors in a GPU's memory, however they were pivoted.
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "kernels/sync.cuh"
+#include "numeric/cuda/solve/arguments.cuh"
+#include "symbolic/structure.hpp"
+
+namespace corbel::cuda {
+
+/// The fronts as they were eliminated. Parents come after their children.
+struct Elimination {
+  struct Side {
+    Array<Index> positions;       ///< of every row, front after front
+    Array<Index> rows_in_parent;  ///< of every update row, likewise
+  };
+
+  Array<schedule::Panel> panels;
+  Array<Index> parent;
+  /// Each front's first block column of signs, if they are not in the order of the fronts.
+  Array<Index> sign_blocks;
+  /// Two only if rows and columns were delayed apart.
+  std::vector<Side> sides;
+};
+
+/// The elimination of a structure in which no pivot is delayed.
+Elimination planned_elimination(const Structure& structure, Array<schedule::Panel> panels,
+                                int threads);
+
+/// The device's copy of a sweep schedule and its maps.
+class Sweeps {
+ public:
+  explicit Sweeps(Context& context);
+
+  void plan(const Elimination& elimination);
+
+  /// Fills in the schedule and the maps of `side`, and launches. `workspace` carries y from a
+  /// forward sweep to the backward one.
+  template <class T>
+  void run(Direction direction, int side, SweepArguments<T> arguments, Buffer<T>& workspace) {
+    const bool forward = direction == Direction::forward;
+    const Maps& maps = maps_[std::min(side, sides_ - 1)];
+    constexpr std::size_t ticket_elements = 16;  // one each way, and the rest keep y aligned
+    if (forward) {
+      const std::size_t size = ticket_elements + (pivots_ + inbox_size_) * arguments.count;
+      context_.fill(workspace.reserve(size), unpublished_byte, size * sizeof(T));
+    }
+    arguments.fronts = fronts_.data();
+    arguments.tasks = forward ? forward_.data() : backward_.data();
+    arguments.bundles = bundles_.data();
+    arguments.positions = maps.positions.data();
+    arguments.inbox_ends = maps.ends.data();
+    arguments.inbox_slots = maps.slots.data();
+    arguments.ticket = reinterpret_cast<unsigned*>(workspace.data() + (forward ? 0 : 1));
+    arguments.y = workspace.data() + ticket_elements;
+    arguments.inboxes = arguments.y + pivots_ * arguments.count;
+    launch_sweep(context_, direction, arguments, forward ? forward_tasks_ : backward_tasks_);
+  }
+
+ private:
+  struct Maps {
+    explicit Maps(Context& context) : positions(context), ends(context), slots(context) {}
+    Buffer<Index> positions;
+    Buffer<Index> ends;
+    Buffer<Index> slots;
+  };
+
+  Context& context_;
+  Buffer<schedule::SweepFront> fronts_{context_};
+  Buffer<schedule::SweepTask> forward_{context_};
+  Buffer<schedule::SweepTask> backward_{context_};
+  Buffer<Index> bundles_{context_};
+  std::array<Maps, 2> maps_{Maps(context_), Maps(context_)};
+  int sides_ = 1;
+  std::size_t forward_tasks_ = 0;
+  std::size_t backward_tasks_ = 0;
+  Offset pivots_ = 0;
+  Offset inbox_size_ = 0;
+};
+
+}  // namespace corbel::cuda

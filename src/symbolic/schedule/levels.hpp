@@ -1,0 +1,28 @@
+// A forest's nodes, grouped by their distance from the root.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "core/types.hpp"
+
+namespace corbel::schedule {
+
+/// The deepest level comes first, so every node's parent is in the next one.
+class Levels {
+ public:
+  /// Each node's parent comes after it, or is `none`.
+  explicit Levels(std::span<const Index> parent);
+
+  [[nodiscard]] Index count() const { return static_cast<Index>(starts_.size()) - 1; }
+  /// Ascending.
+  [[nodiscard]] std::span<const Index> operator[](Index level) const {
+    return {nodes_.data() + starts_[level], nodes_.data() + starts_[level + 1]};
+  }
+
+ private:
+  std::vector<Index> starts_;
+  Array<Index> nodes_;
+};
+
+}  // namespace corbel::schedule
