@@ -17,12 +17,6 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view model_prefix = "model:";
 
-template <Scalar T>
-SparseMatrix<T> load(const std::string& source) {
-  return is_model(source) ? model_problem<T>(source.substr(model_prefix.size()))
-                          : read_matrix<T>(source);
-}
-
 /// The place of the first entry of row i at or beyond column j. Rows are sorted.
 template <Scalar T>
 std::int64_t find_column(const SparseMatrix<T>& a, std::int64_t i, std::int64_t j) {
@@ -98,10 +92,13 @@ std::string problem_name(const std::string& source) {
 Problem load_problem(const std::string& source, bool indefinite) {
   Problem problem;
   problem.name = problem_name(source);
-  try {
-    problem.matrix = load<double>(source);
-  } catch (const InputError&) {  // The values are complex, or else this fails in the same way.
-    problem.matrix = load<std::complex<double>>(source);
+  AnyMatrix matrix = is_model(source) ? any_model_problem(source.substr(model_prefix.size()))
+                                      : read_file(source).matrix;
+  if (std::holds_alternative<SparseMatrix<double>>(matrix) ||
+      std::holds_alternative<DenseMatrix<double>>(matrix)) {
+    problem.matrix = to_sparse<double>(std::move(matrix));
+  } else {
+    problem.matrix = to_sparse<std::complex<double>>(std::move(matrix));
   }
   const bool may_be_definite =
       !indefinite && (is_model(source) || manifest_allows_definite(source));

@@ -6,12 +6,10 @@ install(TARGETS corbel EXPORT corbel)
 install(DIRECTORY include/corbel TYPE INCLUDE)
 install(FILES LICENSE TYPE DOC)
 
-if(TARGET corbel_cli)
-  file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
-  set_target_properties(corbel_cli PROPERTIES INSTALL_RPATH $ORIGIN/${bin_to_lib}
-                                              INSTALL_RPATH_USE_LINK_PATH ON)
-  install(TARGETS corbel_cli)
-endif()
+file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+set_target_properties(corbel_cli PROPERTIES INSTALL_RPATH $ORIGIN/${bin_to_lib}
+                                            INSTALL_RPATH_USE_LINK_PATH ON)
+install(TARGETS corbel_cli)
 
 # No dependency shows in the headers, so the exported target is the whole package.
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/corbel)

@@ -1,11 +1,6 @@
 # corbel_module(NAME FOLDER LIBRARY...) makes the static library corbel_NAME of a folder's sources.
 function(corbel_module name folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp ${folder}/*.cu)
-  if(NOT sources)
-    add_library(corbel_${name} INTERFACE)
-    target_link_libraries(corbel_${name} INTERFACE ${ARGN})
-    return()
-  endif()
   add_library(corbel_${name} STATIC ${sources})
   target_include_directories(corbel_${name} PUBLIC ${PROJECT_SOURCE_DIR}/include
                                                    ${PROJECT_SOURCE_DIR}/src)

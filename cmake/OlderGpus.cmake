@@ -1,13 +1,13 @@
 # The target older_gpus shows that the kernels compile for the cards that take other paths through
 # them than sm_90 does. Nothing runs its code, so the assembler does not optimize.
+if(NOT CORBEL_CUDA)
+  add_custom_target(older_gpus)
+  return()
+endif()
 get_target_property(kernels corbel_gpu SOURCES)
 list(FILTER kernels INCLUDE REGEX "\\.cu$")
-if(kernels)
-  add_library(older_gpus OBJECT EXCLUDE_FROM_ALL ${kernels})
-  target_link_libraries(older_gpus PRIVATE corbel_gpu)
-  target_compile_options(older_gpus PRIVATE -Xptxas=-O0)
-  set_target_properties(older_gpus PROPERTIES CUDA_ARCHITECTURES "75-real;80-real"
-                                              OPTIMIZE_DEPENDENCIES ON)
-else()
-  add_custom_target(older_gpus)
-endif()
+add_library(older_gpus OBJECT EXCLUDE_FROM_ALL ${kernels})
+target_link_libraries(older_gpus PRIVATE corbel_gpu)
+target_compile_options(older_gpus PRIVATE -Xptxas=-O0)
+set_target_properties(older_gpus PROPERTIES CUDA_ARCHITECTURES "75-real;80-real"
+                                            OPTIMIZE_DEPENDENCIES ON)
