@@ -75,6 +75,12 @@ auto HostOperator<T>::solve(const Vector& v, Side side) -> Vector {
 }
 
 template <class T>
+auto HostOperator<T>::error_left(Vector v, Side side) -> Vector {
+  add_multiple(-1, solve(multiply(v, side), side), v);
+  return v;
+}
+
+template <class T>
 double HostOperator<T>::shrinkage(const Vector& v) {
   const Product p = product(Side::plain);
   Block<T> zero(executor_, static_cast<Index>(v.size()));

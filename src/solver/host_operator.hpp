@@ -59,6 +59,8 @@ class HostOperator {
   Vector multiply(const Vector& v, Side side = Side::plain);
   /// M⁻¹ v or M⁻ᴴ v.
   Vector solve(const Vector& v, Side side = Side::plain);
+  /// v - M⁻¹ B v, the error after a step of refinement, or v - M⁻ᴴ Bᴴ v.
+  Vector error_left(Vector v, Side side = Side::plain);
   /// The largest |B v|ᵢ / (‖row i of B‖₁ ‖v‖∞).
   double shrinkage(const Vector& v);
 

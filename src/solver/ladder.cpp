@@ -22,7 +22,9 @@ constexpr double suspicion_margin = 100;
 /// A pivot this large is sound, whatever the size of the matrix.
 constexpr double sound_pivot = 1e-2;
 /// False pivots lie within orders of magnitude of each other, and each round is a factorization.
-constexpr double drop_margin = 16;
+constexpr double drop_margin = 8;
+/// The estimate of what was dropped is rough, so it may exceed the threshold by this factor.
+constexpr double dropped_margin = 64;
 /// Smallest pivots within this factor count as alike.
 constexpr double familiar_margin = 8;
 
@@ -91,6 +93,8 @@ void Ladder<T>::forget_findings() {
   is_examined_ = false;
   keeps_small_pivots_ = false;
   drop_below_ = *settings_.singularity_threshold;
+  drop_before_.reset();
+  drop_is_final_ = false;
   hidden_.reset();
 }
 
@@ -149,7 +153,9 @@ bool Ladder<T>::review() {
   }
   if (!settings_.check && !is_stable()) return delay_pivots("no check would correct the factors");
   if (summary_.null > 0 && remove_doubts("pivots were negligible")) return true;
-  const bool is_in_doubt = summary_.null > 0 || (is_suspicious() && !is_familiar());
+  if (drop_less()) return true;
+  const bool is_in_doubt =
+      summary_.null > 0 || drop_before_ || drop_is_final_ || (is_suspicious() && !is_familiar());
   return (must_examine_ || (settings_.check && is_in_doubt)) && review_by_probe();
 }
 
@@ -157,7 +163,9 @@ template <class T>
 bool Ladder<T>::review_by_probe() {
   announce(settings_, "test for singularity");
   const Probe probe = probe_factors(system_.workbench(), *settings_.singularity_threshold);
-  if (probe.finding != Probe::Finding::regular) return review_singular(probe);
+  // A null vector, once found, stays one, whatever other factors make of it.
+  const bool is_unexplained = summary_.null == 0 && (drop_before_ || drop_is_final_);
+  if (probe.finding != Probe::Finding::regular || is_unexplained) return review_singular(probe);
   if (summary_.null == 0) cleared_ = {summary_.perturbed, summary_.smallest_pivot};
   is_examined_ = true;
   return false;
@@ -174,18 +182,31 @@ bool Ladder<T>::review_singular(const Probe& probe) {
   }
   if (remove_doubts(reason) || (is_undecided && pivot_strictly(reason))) return true;
   if (settings_.detects_singularity()) {
-    if (settings_.check && summary_.smallest_pivot <= suspicious_pivot()) {
-      const double smallest = std::max(drop_below_, summary_.smallest_pivot);
-      const double next = std::min(drop_margin * smallest, 2 * suspicious_pivot());
-      if (next > drop_below_) {
-        drop_below_ = next;
-        return true;
-      }
-    }
+    if (drop_more()) return true;
     hidden_ = probe;
   }
   is_examined_ = true;
   return false;
+}
+
+template <class T>
+bool Ladder<T>::drop_more() {
+  if (!settings_.check || drop_is_final_ || summary_.smallest_pivot > suspicious_pivot())
+    return false;
+  drop_before_ = drop_below_;
+  drop_below_ = drop_margin * std::max(drop_below_, summary_.smallest_pivot);
+  drop_is_final_ = drop_below_ > suspicious_pivot();
+  return true;
+}
+
+template <class T>
+bool Ladder<T>::drop_less() {
+  if (!drop_before_ || summary_.null == 0) return false;
+  const double allowed = dropped_margin * *settings_.singularity_threshold;
+  if (size_of_dropped(system_.workbench()) <= allowed) return false;
+  drop_below_ = *std::exchange(drop_before_, std::nullopt);
+  drop_is_final_ = true;
+  return true;
 }
 
 template <class T>

@@ -61,6 +61,8 @@ class Ladder {
   bool review();
   bool review_by_probe();
   bool review_singular(const Probe& probe);
+  bool drop_more();
+  bool drop_less();
   bool leave_cholesky(Index row);
   bool remove_doubts(const std::string& reason);
   bool use_full_precision(const std::string& reason);
@@ -82,8 +84,11 @@ class Ladder {
   // What is known of the present values.
   bool must_examine_ = false;
   bool is_examined_ = false;
-  /// Pivots up to this are dropped. It rises above the threshold when a probe finds them false.
+  /// Pivots up to this are dropped. It rises above the threshold while null vectors remain, and
+  /// goes back a step, for good, if that drops true pivots.
   double drop_below_ = 0;
+  std::optional<double> drop_before_;
+  bool drop_is_final_ = false;
   /// A null vector that no pivot reveals.
   std::optional<Probe> hidden_;
   bool keeps_small_pivots_ = false;

@@ -25,10 +25,6 @@ void spread_residual(Iterate<T>& iterate, Offset column) {
     add_multiple(-1, b.multiply(b.solve(v)), v);
     return v;
   };
-  const auto project_adjoint = [&](Vector v) {
-    add_multiple(-1, b.solve(b.multiply(v, Side::adjoint), Side::adjoint), v);
-    return v;
-  };
 
   Vector removable = b.scaled_residual(columns_of(iterate.r, column));  // r - d
   scale_by(1 / size, removable);
@@ -39,7 +35,7 @@ void spread_residual(Iterate<T>& iterate, Offset column) {
   const double enough = square * reduction * reduction;
   for (int step = 0; step < most_steps && square > enough; ++step) {
     scale_by(square / previous, direction);
-    add_multiple(1, project_adjoint(misfit), direction);
+    add_multiple(1, b.error_left(misfit, Side::adjoint), direction);
     const double length = square / std::real(dot(direction, direction));
     if (!std::isfinite(length)) break;
     add_multiple(-length, direction, removable);

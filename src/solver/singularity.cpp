@@ -60,7 +60,7 @@ Probe probe_factors(Workbench<T>& workbench, double threshold) {
       probe.finding = Probe::Finding::singular;
       return probe;
     }
-    add_multiple(-1, b.solve(b.multiply(z)), z);
+    z = b.error_left(std::move(z));
     share = normalize(z);
     if (share > stalled && ++stalls > stalls_allowed) return probe;
   }
@@ -68,7 +68,22 @@ Probe probe_factors(Workbench<T>& workbench, double threshold) {
   return probe;
 }
 
-#define INSTANTIATE(T) template Probe probe_factors<T>(Workbench<T>&, double);
+/// uᴴ B v / (‖u‖ ‖v‖), for a right and a left null vector of the factors.
+template <class T>
+double size_of_dropped(Workbench<T>& workbench) {
+  HostOperator<T> b(workbench, workbench.executor->scaling());
+  const HostVector<T> v = b.error_left(b.error_left(scattered_vector<T>(workbench.n)));
+  const HostVector<T> image = b.multiply(v);
+  const HostVector<T> u = b.error_left(image, HostOperator<T>::Side::adjoint);
+  const double lengths = std::sqrt(std::abs(dot(u, u)) * std::abs(dot(v, v)));
+  const double size = lengths == 0 ? 0 : std::abs(dot(u, image)) / lengths;
+  log_line(LogLevel::iteration, "probe: the dropped pivots stand for {:.1e}", size);
+  return size;
+}
+
+#define INSTANTIATE(T)                                    \
+  template Probe probe_factors<T>(Workbench<T>&, double); \
+  template double size_of_dropped<T>(Workbench<T>&);
 CORBEL_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace corbel

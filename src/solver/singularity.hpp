@@ -28,4 +28,9 @@ struct Probe {
 template <class T>
 Probe probe_factors(Workbench<T>& workbench, double threshold);
 
+/// About the largest singular value of B that the dropped pivots stand for. It is near the machine
+/// epsilon if they were all false.
+template <class T>
+double size_of_dropped(Workbench<T>& workbench);
+
 }  // namespace corbel

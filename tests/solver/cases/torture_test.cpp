@@ -1,0 +1,132 @@
+// Matrices made to break pivoting: zero and tiny diagonals, singular blocks, and extreme scales.
+#include <cmath>
+#include <limits>
+
+#include "solver/fixture.hpp"
+
+namespace corbel::test {
+namespace {
+
+template <class T>
+class Torture {
+ public:
+  explicit Torture(std::uint64_t seed)
+      : seed_(seed),
+        random_(seed),
+        n_(2 + random_.below(seed % 10 == 0 ? 150 : 40)),
+        symmetry_(static_cast<Symmetry>(random_.below(3))) {}
+
+  void run() {
+    SCOPED_TRACE(testing::Message() << "seed " << seed_ << ", n " << n_);
+    SparseMatrix<T> plain = hard_matrix();
+    if (random_.below(4) == 0) plain = with_repeated_rows(plain);
+    const DenseMatrix<T> dense = to_dense(plain);
+    const Index deficiency = deficiency_of(dense, 1e-7);
+    const bool rank_is_clear = deficiency == deficiency_of(dense, 1e-15);
+
+    // Scaling by powers of two changes neither the rank nor the inertia.
+    const std::vector<int> rows = exponents();
+    const std::vector<int> columns = symmetry_ == Symmetry::general ? exponents() : rows;
+    const auto a = changed(plain, [&](Index i, Index j, T& value) {
+      value *= std::ldexp(1.0, rows[i] + columns[j]);
+    });
+    const auto scaled = [&](std::vector<T> b) {
+      for (Index i = 0; i < n_; ++i) b[i] *= std::ldexp(1.0, rows[i]);
+      return b;
+    };
+
+    Options options = tested();
+    options.pivot_threshold = random_.below(3) == 0 ? 0.5 : 0.01;
+    options.delay_pivots = random_.below(3) == 0;
+    SparseSolver<T> solver(options);
+    // An analysis of other values leaves the pivots in the wrong places.
+    const bool misleads = random_.below(2) == 0;
+    solver.analyse(misleads ? random_matrix<T>(pattern_of(a), symmetry_, Diagonal::random, 1) : a);
+    solver.factor(a.values);
+    expect_solves(solver, a, scaled(consistent_vector(plain)));
+    if (!rank_is_clear) return;
+
+    EXPECT_EQ(solver.report().rank_deficiency, deficiency);
+    if (symmetry_ == Symmetry::hermitian) {
+      EXPECT_EQ(solver.inertia(), dense_inertia(dense));
+    }
+    const std::vector<T> b = scaled(random_vector<T>(n_, seed_));
+    if (deficiency == 0) {
+      expect_solves(solver, a, b);
+    } else {
+      EXPECT_TRUE(fails(Status::singular, {}, [&] { static_cast<void>(solver.solve(b)); }));
+    }
+  }
+
+ private:
+  SparseMatrix<T> hard_matrix() {
+    const int style = random_.below(4);
+    if (style == 0) return random_saddle_point<T>(n_ - n_ / 2, n_ / 2, symmetry_, seed_);
+    const Pattern pattern = random_pattern(n_, 2 + random_.below(8), seed_);
+    const Diagonal diagonal = style == 1 ? Diagonal::zero : Diagonal::random;
+    return changed(random_matrix<T>(pattern, symmetry_, diagonal, seed_),
+                   [&](Index i, Index j, T& value) {
+                     if (i == j && style == 2) value *= std::pow(10.0, -random_.below(12));
+                   });
+  }
+
+  /// A(s, s) for a map s that is not one to one.
+  SparseMatrix<T> with_repeated_rows(const SparseMatrix<T>& a) {
+    const DenseMatrix<T> dense = to_dense(a);
+    std::vector<Index> source(n_);
+    for (Index i = 0; i < n_; ++i) source[i] = random_.below(8) == 0 ? random_.below(n_) : i;
+    std::vector<Triplet<T>> entries;
+    for (Index i = 0; i < n_; ++i) {
+      for (Index j = 0; j < n_; ++j) {
+        const T value = dense.values[source[i] + Offset{source[j]} * n_];
+        if (value != T{}) entries.push_back({i, j, value});
+      }
+    }
+    return from_triplets(n_, std::move(entries));
+  }
+
+  /// The eigenvalues of [0 A; Aᴴ 0] are the singular values of A, with both signs.
+  static Index deficiency_of(const DenseMatrix<T>& a, double zero) {
+    const Offset n = a.rows;
+    DenseMatrix<T> twice{2 * n, 2 * n, std::vector<T>(4 * n * n)};
+    for (Offset j = 0; j < n; ++j) {
+      for (Offset i = 0; i < n; ++i) {
+        twice.values[i + (n + j) * 2 * n] = a.values[i + j * n];
+        twice.values[n + j + i * 2 * n] = conjugate(a.values[i + j * n]);
+      }
+    }
+    return static_cast<Index>((dense_inertia(twice, zero).zero + 1) / 2);
+  }
+
+  /// None, or a wide spread, or all near the overflow or the underflow of their products.
+  std::vector<int> exponents() {
+    const int style = random_.below(6);
+    std::vector<int> result(n_, style == 0 ? 490 : (style == 1 ? -470 : 0));
+    if (style == 2) {
+      for (int& exponent : result) exponent = random_.below(201) - 100;
+    }
+    return result;
+  }
+
+  std::uint64_t seed_;
+  Random random_;
+  Index n_;
+  Symmetry symmetry_;
+};
+
+TEST(Torture, Pivoting) {
+  for (int seed = 1; seed <= effort(40, 1000, 20'000); ++seed) {
+    try {
+      if (seed % 4 == 1) {
+        Torture<Complex>(seed).run();
+      } else {
+        Torture<double>(seed).run();
+      }
+    } catch (const Error& error) {
+      ADD_FAILURE() << "seed " << seed << ": " << error.what();
+    }
+  }
+}
+
+}  // namespace
+}  // namespace corbel::test
