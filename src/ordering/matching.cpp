@@ -16,6 +16,8 @@ namespace {
 constexpr double weak_diagonal_ratio = 10;
 /// A scaled diagonal entry of at least 2^-6 can be a pivot alone under the usual threshold of 0.01.
 constexpr Offset strong_diagonal_cost = Offset{6} * cost_per_octave;
+/// One of at least 2^-4 can be relied on to give a weak neighbour its pivot.
+constexpr Offset leading_diagonal_cost = Offset{4} * cost_per_octave;
 /// Duals may always move this far from the equilibration, however even the entries are.
 constexpr Offset free_dual_range = Offset{24} * cost_per_octave;
 /// And further by this many times the spread of the entries, which a poor equilibration can need.
@@ -105,6 +107,12 @@ Array<Index> pair_weak_rows(const CostMatrix& costs, const Assignment& matching,
   const auto weakness = [&](Index i) {
     return costs.diagonal(i) == no_edge ? Offset{no_edge} : costs.diagonal(i) - dual_sums[i];
   };
+  // An ordering takes short rows before long ones, so tying these two together would only add fill.
+  const auto goes_first = [&](Index i, Index other) {
+    const Offset length = costs.end(i) - costs.begin(i) - 1;
+    return weakness(i) <= leading_diagonal_cost &&
+           2 * length <= costs.end(other) - costs.begin(other);
+  };
   const auto& next = matching.column_of_row;
   Array<Index> partner(n, none);
   std::vector<bool> done(n);
@@ -112,8 +120,8 @@ Array<Index> pair_weak_rows(const CostMatrix& costs, const Assignment& matching,
     for (Index waiting = none; i != none && !done[i]; i = next[i]) {
       done[i] = true;
       if (waiting != none) {
-        partner[i] = waiting;
-        partner[waiting] = i;
+        if (!goes_first(i, waiting)) partner[i] = waiting;
+        if (!goes_first(waiting, i)) partner[waiting] = i;
         waiting = none;
       } else if (weakness(i) > strong_diagonal_cost) {
         waiting = i;

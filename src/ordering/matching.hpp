@@ -20,7 +20,8 @@ struct RowMatching {
 };
 
 struct PairMatching {
-  /// The row with which each row should form a 2 x 2 pivot, or `none`.
+  /// The row with which each row should form a 2 x 2 pivot, or `none`. Where that row is a good
+  /// pivot alone and likely to come first anyway, it has `none`: the weak row need only follow it.
   Array<Index> partner;
   /// The same for rows and columns. Leaves no entry above 2.
   Scaling scaling;

@@ -10,6 +10,7 @@
 #include "symbolic/matrix_graph.hpp"
 #include "symbolic/numbering.hpp"
 #include "symbolic/ordering_choice.hpp"
+#include "symbolic/pairing.hpp"
 #include "symbolic/request_check.hpp"
 #include "symbolic/sibling_merging.hpp"
 #include "symbolic/summing_fronts.hpp"
@@ -35,14 +36,14 @@ void build_fronts(const Graph& graph, const AnalysisRequest& request, Analysis& 
   }
   const Graph& padded = joined ? *joined : graph;
 
-  Elimination chosen = choose_elimination(padded, request, costs, threads);
+  const Array<Index> pairs = mutual_partners(request.partner);
+  Elimination chosen = choose_elimination(padded, request, pairs, costs, threads);
   FrontTree tree = front_tree(padded, chosen.tree, chosen.fronts, threads);
   if (for_gpu) {
     merge_siblings(tree, costs, threads);
     add_summing_fronts(tree, structure.n);
   }
-  const bool same_fill =
-      number_fronts(tree, chosen.fronts, chosen.tree, request.partner, structure, threads);
+  const bool same_fill = number_fronts(tree, chosen.fronts, chosen.tree, pairs, structure, threads);
   if (joined || !same_fill) {
     const auto exact = elimination_tree(graph, structure.column_order, structure.border, threads);
     chosen.counts = column_counts(graph, exact, threads);

@@ -23,7 +23,8 @@ struct AnalysisRequest {
   /// Unsymmetric only: the row to put on the diagonal of each column. Empty for the identity.
   std::span<const Index> row_of_column{};
   /// Symmetric only: the row with which each row should form a 2 x 2 pivot, or `none`. May be
-  /// empty. Partners get consecutive positions, in one pivot block of one front.
+  /// empty. Partners get consecutive positions, in one pivot block of one front. If the row that i
+  /// names has `none`, then i only comes after it, which costs less fill. No row is named twice.
   std::span<const Index> partner{};
   /// Rows and columns to leave uneliminated. They get the last positions, in this order.
   std::span<const Index> border{};

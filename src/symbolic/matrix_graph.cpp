@@ -108,7 +108,7 @@ MatrixGraph graph_of(const MatchedPattern& matrix, int threads) {
 bool joins_partners(const Graph& graph, std::span<const Index> partner) {
   for (Index v = 0; v < std::ssize(partner); ++v) {
     const auto adjacent = graph.adjacent(v);
-    if (partner[v] > v && !std::binary_search(adjacent.begin(), adjacent.end(), partner[v])) {
+    if (partner[v] != none && !std::binary_search(adjacent.begin(), adjacent.end(), partner[v])) {
       return false;
     }
   }
@@ -116,11 +116,15 @@ bool joins_partners(const Graph& graph, std::span<const Index> partner) {
 }
 
 Graph with_partners_joined(const Graph& graph, std::span<const Index> partner) {
+  Array<Index> other(partner.begin(), partner.end());
+  for (Index v = 0; v < graph.n; ++v) {
+    if (partner[v] != none) other[partner[v]] = v;
+  }
   Graph joined;
   joined.n = graph.n;
   for (Index v = 0; v < graph.n; ++v) {
     const auto adjacent = graph.adjacent(v);
-    const auto added = partner.subspan(v, partner[v] == none ? 0 : 1);
+    const auto added = std::span(other).subspan(v, other[v] == none ? 0 : 1);
     std::set_union(adjacent.begin(), adjacent.end(), added.begin(), added.end(),
                    std::back_inserter(joined.neighbours));
     joined.starts.push_back(std::ssize(joined.neighbours));

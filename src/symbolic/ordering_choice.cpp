@@ -6,6 +6,7 @@
 
 #include "ordering/minimum_degree.hpp"
 #include "ordering/nested_dissection.hpp"
+#include "symbolic/pairing.hpp"
 #include "symbolic/quotient_graph.hpp"
 
 namespace corbel {
@@ -19,7 +20,12 @@ constexpr double tolerated_flop_ratio = 1.08;
 /// and dissection ends, and the tree is a few fronts either way.
 constexpr Offset tiny_graph = 1000;
 /// With more, serial minimum degree would outlast a parallel dissection.
-constexpr Offset large_graph = 400'000;
+constexpr Offset large_graph = 200'000;
+/// A mesh needs this many vertices before dissection reliably gives it fewer flops.
+constexpr Index large_mesh = 20'000;
+/// The flops of a dissected square or cube are 1.5 to 3 times the cube of the longest column.
+/// From about this ratio, minimum degree can do better by sweeping along the mesh.
+constexpr double slender_flop_ratio = 15;
 /// In a mesh, the mean square of the degrees is within this factor of their mean's square.
 constexpr double mesh_degree_spread = 1.5;
 
@@ -35,21 +41,19 @@ bool is_mesh_like(const Graph& graph) {
   return has_cycles && squares * graph.n <= mesh_degree_spread * sum * sum;
 }
 
-/// The caller's order, with the border moved to the end and each pair to its later member's place.
+/// Whether the flops are spread along a chain of like separators, as in a beam or a strip.
+bool is_slender(const ColumnCounts& counts) {
+  const double widest = 1.0 + *std::max_element(counts.below.begin(), counts.below.end());
+  return counts.flops > slender_flop_ratio * widest * widest * widest;
+}
+
+/// The caller's order, with the border moved to the end.
 Array<Index> given_order(Index n, const AnalysisRequest& request) {
+  Array<Index> order(request.permutation.begin(), request.permutation.end());
+  if (request.border.empty()) return order;
   std::vector<bool> in_border(n);
   for (const Index v : request.border) in_border[v] = true;
-  std::vector<bool> seen(n);
-  Array<Index> order;
-  order.reserve(n);
-  for (const Index v : request.permutation) {
-    if (in_border[v]) continue;
-    seen[v] = true;
-    const Index partner = request.partner.empty() ? none : request.partner[v];
-    if (partner != none && !seen[partner]) continue;
-    if (partner != none) order.push_back(partner);
-    order.push_back(v);
-  }
+  std::erase_if(order, [&](Index v) { return in_border[v]; });
   order.insert(order.end(), request.border.begin(), request.border.end());
   return order;
 }
@@ -69,20 +73,21 @@ Elimination better_of(Elimination a, Elimination b, const FrontCosts& costs) {
 }  // namespace
 
 Elimination choose_elimination(const Graph& graph, const AnalysisRequest& request,
-                               const FrontCosts& costs, int threads) {
-  const auto follow = [&](Ordering ordering, const Array<Index>& order, int team) {
+                               std::span<const Index> pairs, const FrontCosts& costs, int threads) {
+  const auto follow = [&](Ordering ordering, Array<Index> order, int team) {
+    wait_for_partners(order, request.partner);
     Elimination result;
     result.ordering = ordering;
     result.tree = elimination_tree(graph, order, static_cast<Index>(request.border.size()), team);
     result.counts = column_counts(graph, result.tree, team);
-    result.fronts = amalgamate(result.tree, result.counts.below, request.partner, costs, team);
+    result.fronts = amalgamate(result.tree, result.counts.below, pairs, costs, team);
     return result;
   };
   if (request.ordering == Ordering::given) {
     return follow(Ordering::given, given_order(graph.n, request), threads);
   }
 
-  const QuotientGraph quotient(graph, request.partner, request.border, threads);
+  const QuotientGraph quotient(graph, pairs, request.border, threads);
   const Graph& reduced = quotient.graph();
   const auto by_degree = [&](int team) {
     return follow(Ordering::minimum_degree, quotient.expand(minimum_degree(reduced)), team);
@@ -96,7 +101,12 @@ Elimination choose_elimination(const Graph& graph, const AnalysisRequest& reques
 
   const Offset size = reduced.n + reduced.starts.back();
   if (size < tiny_graph || reduced.neighbours.empty()) return by_degree(threads);
-  if (size > large_graph && is_mesh_like(reduced)) return by_dissection();
+  if (size > large_graph && reduced.n > large_mesh && is_mesh_like(reduced)) {
+    Elimination dissected = by_dissection();
+    if (flops_of(dissected, costs) < significant_flops || !is_slender(dissected.counts))
+      return dissected;
+    return better_of(by_degree(threads), std::move(dissected), costs);
+  }
   if (request.device != Device::gpu) {
     Elimination quick = by_degree(threads);
     if (flops_of(quick, costs) < significant_flops) return quick;

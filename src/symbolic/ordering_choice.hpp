@@ -18,9 +18,9 @@ struct Elimination {
   Amalgamation fronts;
 };
 
-/// An edge of `graph` must join each two partners. The ordering runs on `request.threads`, the
-/// rest on `threads`.
+/// An edge of `graph` must join each row to its partner, and `pairs` holds the mutual ones. The
+/// ordering runs on `request.threads`, the rest on `threads`.
 Elimination choose_elimination(const Graph& graph, const AnalysisRequest& request,
-                               const FrontCosts& costs, int threads);
+                               std::span<const Index> pairs, const FrontCosts& costs, int threads);
 
 }  // namespace corbel

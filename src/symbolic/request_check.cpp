@@ -41,14 +41,18 @@ void check_permutation(std::span<const Index> list, Index n, const char* name) {
 void check_partners(const AnalysisRequest& request, Index n) {
   const auto partner = request.partner;
   check_length(partner, n, "list of partners");
+  std::vector<bool> named(n);
   for (Index i = 0; i < n; ++i) {
     const Index j = partner[i];
-    if (j == none || (j >= 0 && j < n && j != i && partner[j] == i)) continue;
-    throw InputError(fmt::format(
-        "the partner of row {} is {}: partners must be two rows that name each other", i, j));
+    if (j == none) continue;
+    if (j < 0 || j >= n || j == i || named[j] || (partner[j] != i && partner[j] != none)) {
+      throw InputError(
+          fmt::format("the partner of row {} is {}: it must be a row with no other partner", i, j));
+    }
+    named[j] = true;
   }
   for (const Index i : request.border) {
-    if (partner[i] == none) continue;
+    if (partner[i] == none && !named[i]) continue;
     throw InputError(fmt::format("row {} is in the border, so it cannot have a partner", i));
   }
 }

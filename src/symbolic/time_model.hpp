@@ -90,7 +90,7 @@ inline constexpr TimeModel gpu_time_model{
     .tiled_front_work = 12,
     .flop_work = 1 / 30e3,
     .update_entry_work = 16 / 2500.0,
-    .factor_entry_work = 0.05,
+    .factor_entry_work = 0.07,
     .level_latency = 8000 + 5000,
     .pivot_block_latency = 4000,
     .pivot_latency = 250,

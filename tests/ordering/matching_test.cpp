@@ -181,7 +181,7 @@ TEST(Matching, KeepsTheScalingOfAChainModerate) {
   for (Index i = 0; i < n; ++i) ASSERT_GE(a.level(i, i, &matching.scaling), -2.1);
 }
 
-TEST(Matching, PairsAreMutualLargeAndNeeded) {
+TEST(Matching, PairsAreLargeAndNeeded) {
   for (int seed = 0; seed < 1000 && !HasFailure(); ++seed) {
     SCOPED_TRACE(seed);
     Random random(seed);
@@ -194,7 +194,8 @@ TEST(Matching, PairsAreMutualLargeAndNeeded) {
     for (Index i = 0; i < n; ++i) {
       const Index j = pairs.partner[i];
       if (j == none) continue;
-      ASSERT_EQ(pairs.partner[j], i);
+      ASSERT_TRUE(pairs.partner[j] == i ||
+                  (pairs.partner[j] == none && a.level(j, j, &pairs.scaling) >= -5.1));
       EXPECT_GT(a.level(i, j, &pairs.scaling), pairs.structural_rank == n ? -1.1 : absent);
       EXPECT_LT(std::min(a.level(i, i, &pairs.scaling), a.level(j, j, &pairs.scaling)), -4);
     }
@@ -214,11 +215,20 @@ TEST(Matching, PairsEveryConstraintOfASaddlePoint) {
   }
   const Magnitudes a(unknowns + constraints, entries);
   const PairMatching pairs = match_pairs(a.pattern, a.values, 2);
-  EXPECT_EQ(std::count(pairs.partner.begin(), pairs.partner.end(), none), unknowns - constraints);
+  EXPECT_GE(std::count(pairs.partner.begin(), pairs.partner.end(), none), unknowns - constraints);
   EXPECT_LE(a.highest_level(pairs.scaling), 1);
   for (Index i = unknowns; i < a.pattern.n; ++i) {
     ASSERT_GE(a.level(i, pairs.partner[i], &pairs.scaling), -3);
   }
+}
+
+TEST(Matching, ALongConstraintOnlyFollowsAShortStrongRow) {
+  Entries entries;
+  for (Index i = 0; i < 4; ++i) entries[{i, i}] = entries[{i, 4}] = entries[{4, i}] = 1;
+  const Magnitudes a(5, entries);
+  const PairMatching pairs = match_pairs(a.pattern, a.values, 1);
+  EXPECT_NE(pairs.partner[4], none);
+  EXPECT_EQ(std::count(pairs.partner.begin(), pairs.partner.end(), none), 4);
 }
 
 TEST(Matching, IsSkippedForAHealthyDiagonal) {

@@ -45,7 +45,7 @@ Pattern any_pattern(Index n, bool symmetric, Random& random) {
   return pattern_from_entries(n, entries);
 }
 
-/// Pairs rows that an entry joins or, with `anywhere`, any rows.
+/// Pairs rows that an entry joins or, with `anywhere`, any rows. Some pairs are one-way.
 std::vector<Index> random_partners(const Pattern& pattern, std::span<const Index> border,
                                    bool anywhere, Random& random) {
   std::vector<Index> partner(pattern.n, none);
@@ -60,6 +60,9 @@ std::vector<Index> random_partners(const Pattern& pattern, std::span<const Index
     partner[j] = i;
   }
   for (const Index i : border) partner[i] = none;
+  for (Index i = 0; i < pattern.n; ++i) {
+    if (partner[i] != none && partner[partner[i]] == i && random.below(6) == 0) partner[i] = none;
+  }
   return partner;
 }
 
@@ -219,12 +222,13 @@ TEST(Analysis, GpuAvoidsATallTree) {
 }
 
 TEST(Analysis, AutomaticOrderingHasNearlyTheFewestFlops) {
-  const Pattern pattern = grid_pattern(22, 22, 22);
-  const auto flops = [&](Ordering ordering) {
-    return analyse_pattern(pattern, {.ordering = ordering}).structure.cholesky_flops;
-  };
-  EXPECT_LE(flops(Ordering::automatic),
-            1.1 * std::min(flops(Ordering::minimum_degree), flops(Ordering::nested_dissection)));
+  for (const Pattern& pattern : {grid_pattern(22, 22, 22), grid_pattern(6, 6, 2000)}) {
+    const auto flops = [&](Ordering ordering) {
+      return analyse_pattern(pattern, {.ordering = ordering}).structure.cholesky_flops;
+    };
+    EXPECT_LE(flops(Ordering::automatic),
+              1.1 * std::min(flops(Ordering::minimum_degree), flops(Ordering::nested_dissection)));
+  }
 }
 
 TEST(Analysis, RefusesListsThatDoNotFit) {

@@ -89,6 +89,7 @@ inline void check_orders(const AnalysisRequest& request, const Structure& s) {
   const auto owner = owners_of(s);
   for (Index i = 0; i < std::ssize(request.partner); ++i) {
     if (request.partner[i] == none || position[request.partner[i]] < position[i]) continue;
+    ASSERT_EQ(request.partner[request.partner[i]], i) << "it comes before the row that it follows";
     const Index second = position[request.partner[i]];
     ASSERT_EQ(second, position[i] + 1);
     ASSERT_NE((second - s.pivot_starts[owner[second]]) % pivot_block_size, 0);
