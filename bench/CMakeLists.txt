@@ -6,3 +6,15 @@ target_link_libraries(corbel_bench_support PUBLIC corbel_io corbel_models)
 if(CORBEL_CUDA)
   add_subdirectory(gpu)
 endif()
+
+# METIS is a yardstick for the ordering, and is linked into nothing else.
+find_path(CORBEL_METIS_INCLUDE_DIR metis.h)
+find_library(CORBEL_METIS_LIBRARY metis)
+if(CORBEL_METIS_INCLUDE_DIR AND CORBEL_METIS_LIBRARY)
+  add_executable(corbel_ordering_bench ordering_bench.cpp)
+  target_include_directories(corbel_ordering_bench SYSTEM PRIVATE ${CORBEL_METIS_INCLUDE_DIR})
+  target_link_libraries(corbel_ordering_bench PRIVATE corbel_bench_support corbel_symbolic
+                                                      ${CORBEL_METIS_LIBRARY})
+endif()
+
+add_subdirectory(cpu)

@@ -1,0 +1,26 @@
+# corbel_cpu_bench: Corbel against whichever of CHOLMOD, UMFPACK and MUMPS are installed.
+add_executable(corbel_cpu_bench corbel.cpp main.cpp)
+target_link_libraries(corbel_cpu_bench PRIVATE corbel::corbel corbel_bench_support)
+
+# corbel_cpu_peer(NAME HEADER LIBRARY...) adds NAME's source file if all of these are found.
+function(corbel_cpu_peer name header)
+  find_path(CORBEL_${name}_INCLUDE_DIR ${header} PATH_SUFFIXES suitesparse)
+  set(libraries)
+  foreach(library IN LISTS ARGN)
+    find_library(CORBEL_${library}_LIBRARY ${library})
+    list(APPEND libraries ${CORBEL_${library}_LIBRARY})
+  endforeach()
+  if(NOT CORBEL_${name}_INCLUDE_DIR OR libraries MATCHES NOTFOUND)
+    message(STATUS "Corbel: benchmarking without ${name}, which was not found")
+    return()
+  endif()
+  string(TOLOWER ${name} source)
+  target_sources(corbel_cpu_bench PRIVATE ${source}.cpp)
+  target_compile_definitions(corbel_cpu_bench PRIVATE CORBEL_WITH_${name})
+  target_include_directories(corbel_cpu_bench SYSTEM PRIVATE ${CORBEL_${name}_INCLUDE_DIR})
+  target_link_libraries(corbel_cpu_bench PRIVATE ${libraries})
+endfunction()
+
+corbel_cpu_peer(CHOLMOD cholmod.h cholmod)
+corbel_cpu_peer(UMFPACK umfpack.h umfpack)
+corbel_cpu_peer(MUMPS dmumps_c.h dmumps_seq zmumps_seq)
