@@ -46,15 +46,14 @@ class DeviceMatrix {
   }
 
   Operand<T> operand(Operation operation) {
-    if (operation == Operation::none) return {a_.rows, values(), false};
+    if (operation == Operation::none) return a_.operand(false);
     if (!transposed_) {
       const Transposition host = transpose(*pattern_, context_.threads());
       transposed_ = std::make_unique<Stored>(context_, host.pattern, host.map);
     }
     if (!transposed_is_current_) gather(*transposed_, values(), false);
     transposed_is_current_ = true;
-    return {transposed_->rows, transposed_->values.data(),
-            operation == Operation::conjugate_transpose};
+    return transposed_->operand(operation == Operation::conjugate_transpose);
   }
 
  private:
@@ -62,6 +61,10 @@ class DeviceMatrix {
     Stored(Context& context, const Pattern& pattern, const ValueMap& value_map)
         : rows(context, pattern), map(context, value_map), given(value_map.given), values(context) {
       values.reserve(pattern.size());
+    }
+
+    [[nodiscard]] Operand<T> operand(bool conjugate) const {
+      return {rows.view(), rows.arrivals(), values.data(), conjugate};
     }
 
     DeviceRows rows;

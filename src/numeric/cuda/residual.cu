@@ -147,9 +147,9 @@ Residual to_residual(const double* measures, VectorNorms x) {
 template <class T>
 void multiply_vector(Context& context, Scratch& scratch, const Operand<T>& a, const T* x, T* y) {
   using V = OnDevice<T>;
-  const CsrRows& rows = a.rows.view();
+  const CsrRows& rows = a.rows;
   const SplitSums split{scratch.borrow<double>(Offset{rows.split_segments} * parts_of<V>),
-                        a.rows.arrivals()};
+                        a.arrivals};
   check(launch(spmv<V>, {rows.blocks, spmv_threads}, context.stream(),
                {rows, on_device(a.values), a.conjugate, split, on_device(x), on_device(y)}),
         "multiplying by the matrix");
@@ -160,7 +160,7 @@ std::vector<Residual> find_residuals(Context& context, Scratch& scratch, const O
                                      const int* row_exponents, const int* column_exponents,
                                      DenseView<const T> b, DenseView<const T> x, DenseView<T> r) {
   using V = OnDevice<T>;
-  const CsrRows& rows = a.rows.view();
+  const CsrRows& rows = a.rows;
   // The norms of x and then the measures, so that one fill and one download serve both.
   const Offset norms_size = b.columns * Offset{sizeof(VectorNorms) / sizeof(double)};
   const Offset size = norms_size + b.columns * measure_count;
@@ -186,7 +186,7 @@ std::vector<Residual> find_residuals(Context& context, Scratch& scratch, const O
                             {on_device(r.data + first * r.stride), r.stride},
                             norms + first,
                             results + norms_size + first * measure_count,
-                            {split_sums, a.rows.arrivals()}});
+                            {split_sums, a.arrivals}});
   }
 
   std::vector<double> host(size);

@@ -11,7 +11,8 @@ namespace corbel::cuda {
 /// op(A), by its own rows.
 template <class T>
 struct Operand {
-  const DeviceRows& rows;
+  CsrRows rows;
+  unsigned* arrivals;  ///< DeviceRows::arrivals
   const T* values;
   bool conjugate;
 };

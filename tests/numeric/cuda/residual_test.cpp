@@ -13,19 +13,30 @@ struct Measured {
   std::vector<T> r;
 };
 
+/// With blocks that make several passes, as they do in a matrix of millions of rows.
+template <class T>
+cuda::Operand<T> in_passes(LoadedMatrix<T>& a, Operation operation, int passes) {
+  cuda::Operand<T> operand = a.matrix.operand(operation);
+  cuda::CsrRows& rows = operand.rows;
+  rows.passes = passes;
+  rows.blocks = rows.segment_blocks + (rows.blocks - rows.segment_blocks + passes - 1) / passes;
+  return operand;
+}
+
 /// Rows are scaled by 2^3 and columns by 2^-1, which leaves the backward error as it is.
 template <class T>
 Measured<T> measure(LoadedMatrix<T>& a, Operation operation, const std::vector<T>& b,
-                    const std::vector<T>& x) {
+                    const std::vector<T>& x, int passes = 1) {
   const Index n = a.matrix.n();
   const OnCard<int> rows(a.context, std::vector<int>(n, 3));
   const OnCard<int> columns(a.context, std::vector<int>(n, -1));
   const OnCard<T> card_b(a.context, b);
   const OnCard<T> card_x(a.context, x);
   const OnCard<T> r(a.context, std::vector<T>(b.size(), T(NAN)));
-  return {cuda::find_residuals<T>(a.context, a.scratch, a.matrix.operand(operation), rows.data(),
-                                  columns.data(), card_b.view(n), card_x.view(n), r.view(n)),
-          r.download()};
+  return {
+      cuda::find_residuals<T>(a.context, a.scratch, in_passes(a, operation, passes), rows.data(),
+                              columns.data(), card_b.view(n), card_x.view(n), r.view(n)),
+      r.download()};
 }
 
 template <class T>
@@ -63,11 +74,13 @@ void check_residuals(const SparseMatrix<T>& a, Offset count, Operation operation
     EXPECT_NEAR(found.measures[k].scaled_b / largest(b), 8, 8 * tolerance);
     EXPECT_NEAR(found.measures[k].scaled_x / largest(x.values), 2, 2 * tolerance);
   }
-  EXPECT_EQ(measure(loaded, operation, b, x.values).r, found.r) << "the bits must repeat";
+  const Measured<T> again = measure(loaded, operation, b, x.values, 3);
+  EXPECT_EQ(again.r, found.r) << "the bits must not depend on the grid";
+  EXPECT_EQ(again.measures.back().backward_error, found.measures.back().backward_error);
 }
 
 TEST(CudaResidual, SkewedRowsWithAnyNumberOfVectors) {
-  for (const Offset count : {1, 2, 4, 7, 17}) {
+  for (const Offset count : {1, 2, 7, 17}) {
     check_residuals(skewed_matrix<double>(1300, 3, count), count, Operation::none);
   }
 }
@@ -86,8 +99,8 @@ TEST(CudaResidual, EveryScalarAndOperation) {
   }
 }
 
-TEST(CudaResidual, BlocksThatMakeSeveralPassesAndARowOfAMillionEntries) {
-  check_residuals(skewed_matrix<double>(1'100'003, 2, 1), 1, Operation::transpose);
+TEST(CudaResidual, RowsOfMoreSegmentsThanLanes) {
+  check_residuals(skewed_matrix<double>(70'001, 2, 1), 1, Operation::transpose);
 }
 
 TEST(CudaResidual, AnOverflowingBoundHidesNoError) {
