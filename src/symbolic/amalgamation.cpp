@@ -84,7 +84,10 @@ void absorb_children(FrontShape& front, std::vector<Index>& children,
     merged.pivots += shapes[child].pivots;
     merged.children += shapes[child].children - 1;
     const double merged_cost = costs.cost(merged);
-    if (merged_cost > cost + costs.cost(shapes[child])) continue;
+    // A tiny subtree that is left out gets merged with others, so it counts as part of a child.
+    const double unused = 1 - 1.0 * shapes[child].subtree_pivots / merged_sibling_pivots;
+    const double overstated = unused > 0 ? unused * costs.child_cost(front) : 0;
+    if (merged_cost > cost - overstated + costs.cost(shapes[child])) continue;
     absorbed[child] = 1;
     front = merged;
     cost = merged_cost;

@@ -48,15 +48,13 @@ class SiblingMerger {
     std::copy_if(children_.begin(), children_.end(), std::back_inserter(tiny_), is_tiny);
     if (tiny_.size() < 2) return;
     const FrontShape& parent = tree_->fronts[f].shape;
-    const TimeModel& model = costs_->model;
-    const bool waits = parent.pivots + parent.updates > 0;
     const double saved_in_parent =
-        model.children_latency(parent.children) - model.children_latency(parent.children - 1);
+        parent.pivots + parent.updates > 0 ? costs_->child_cost(parent) : 0;
     std::erase_if(children_, is_tiny);
     tree_->sort_by_rows(tiny_);
     for (std::span<const Index> rest = tiny_; !rest.empty();) {
       children_.push_back(rest.front());
-      rest = rest.subspan(merge_run(rest, waits ? costs_->share(parent) * saved_in_parent : 0));
+      rest = rest.subspan(merge_run(rest, saved_in_parent));
     }
     tree_->set_children(f, children_);
   }

@@ -109,6 +109,11 @@ struct FrontCosts {
   [[nodiscard]] double share(const FrontShape& front) const {
     return share_per_pivot * front.subtree_pivots;
   }
+  /// What the front would save with one child fewer.
+  [[nodiscard]] double child_cost(const FrontShape& front) const {
+    return share(front) *
+           (model.children_latency(front.children) - model.children_latency(front.children - 1));
+  }
   [[nodiscard]] double cost(const FrontShape& front) const {
     return model.work(front, symmetric) + share(front) * model.latency(front);
   }
