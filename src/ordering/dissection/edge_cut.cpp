@@ -42,7 +42,7 @@ class CutSweeper {
   void sweep(Side to, bool to_the_end) {
     const Side from = opposite(to);
     const Index front = queue_front(from);
-    const Index patience = to_the_end ? graph_.n : patience_for(front);
+    const Index patience = to_the_end ? graph_.n : bounded_patience(front);
     State now{.weights = cut_->weights, .size = cut_->size, .moves = 0, .near = near_count_};
     State best = now;
     float best_cost = cost();

@@ -11,7 +11,6 @@ namespace {
 
 using Word = std::uint64_t;
 constexpr Index word_bits = 64;
-constexpr int fill_rule = 1;
 
 constexpr Index words_for(Index bits) { return (bits + word_bits - 1) / word_bits; }
 constexpr Word bit(Index k) { return Word{1} << (static_cast<unsigned>(k) % word_bits); }
@@ -88,6 +87,7 @@ class EliminationGraph {
 
  private:
   static constexpr Index index_mask = 1023;
+  static_assert(largest_leaf <= index_mask + 1);
   static constexpr Index eliminated = std::numeric_limits<Index>::max();
 
   [[nodiscard]] std::span<Word> row(Index v) const {
@@ -105,7 +105,7 @@ class EliminationGraph {
   void rate(Index v, Index clique) {
     const auto degree = static_cast<float>(reach_[v] - weights_[v]);
     const auto joined = static_cast<float>(clique);
-    const float fill = fill_rule == 0 ? degree : (degree - joined) * (degree + joined - 1);
+    const float fill = (degree - joined) * (degree + joined - 1);
     keys_[v] = (std::bit_cast<Index>(std::max(0.0F, fill)) & ~index_mask) | v;
   }
 

@@ -6,7 +6,7 @@
 
 namespace corbel::dissection {
 
-/// The work for each vertex of a leaf grows with the leaf's size.
+/// Larger leaves save little time, and cost fill and tree height.
 inline constexpr Index largest_leaf = 128;
 
 /// Writes the vertices `leaf` of `graph` to `order`. Their other neighbours are eliminated later.

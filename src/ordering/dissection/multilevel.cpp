@@ -10,7 +10,7 @@ namespace corbel::dissection {
 namespace {
 
 /// A graph this small is bisected directly, as the best of a few growths from random vertices.
-constexpr Index coarsest_size = 100;
+constexpr Index coarsest_size = 60;
 constexpr Index growths = 3;
 /// No cluster outweighs this fraction of the graph, so that balanced bisections remain.
 constexpr Index fewest_clusters = 20;
@@ -68,6 +68,22 @@ class Hierarchy {
   Index depth_ = 0;
 };
 
+/// Weighs each edge by the matrix entries that it stands for, unless all stand for as many.
+Subgraph with_edge_weights(Subgraph graph, Team& team, Scratch& scratch) {
+  const std::span vertices(graph.vertices, graph.n);
+  const auto differs = [&](const Vertex& vertex) { return vertex.weight != vertices[0].weight; };
+  if (graph.weight == graph.n || std::ranges::none_of(vertices, differs)) return graph;
+  const auto edge_weights = scratch.take<float>(vertices.back().first + vertices.back().degree);
+  Chunks(graph.n, graph.n + graph.edges).for_each_vertex(team, [&](Index v) {
+    Offset edge = vertices[v].first;
+    for (const Index u : graph.adjacent(v)) {
+      edge_weights[edge++] = static_cast<float>(Offset{vertices[u].weight} * vertices[v].weight);
+    }
+  });
+  graph.edge_weights = edge_weights.data();
+  return graph;
+}
+
 void assign(const Separator& from, Separator& to) {
   std::ranges::copy(from.sides, to.sides.begin());
   to.weights = from.weights;
@@ -122,7 +138,8 @@ void separate_multilevel(const Subgraph& graph, std::span<Run> runs, Index start
                          std::uint32_t seed, Team& team) {
   const auto count = static_cast<Index>(runs.size());
   Scratch scratch(team);
-  const Hierarchy shared(graph, std::max(graph.n / shared_shrinkage, smallest_shared),
+  const Hierarchy shared(with_edge_weights(graph, team, scratch),
+                         std::max(graph.n / shared_shrinkage, smallest_shared),
                          derive_seed(seed, count), team, scratch);
   team.for_each(count, [&](Index k) {
     Scratch own(team);

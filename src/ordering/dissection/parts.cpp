@@ -71,13 +71,12 @@ std::array<Part, 2> PartStore::split(const Part& part, const Separator& separato
   Layer& layer = layers_[(part.depth + 1) % 2];
   const auto kept_edges = scratch.take<std::array<Offset, 2>>(chunks.count());
   team.for_each(chunks.count(), [&](Index chunk) {
-    const std::array<Offset, 2> starts{first_edges[left] + tallies[chunk].edges[left],
-                                       first_edges[right] + tallies[chunk].edges[right]};
+    const std::array<Offset, 2> starts{tallies[chunk].edges[left], tallies[chunk].edges[right]};
     std::array<Offset, 2> next = starts;
     for (Index v = chunks.begin(chunk), end = chunks.end(chunk); v < end; ++v) {
       const Side side = sides[v];
       if (side == middle) continue;
-      Index* const neighbours = layer.neighbours.data() + next[side];
+      Index* const neighbours = layer.neighbours.data() + first_edges[side] + next[side];
       Index degree = 0;
       for (const Index u : graph.adjacent(v)) {
         const Index neighbour = renumbered[u];
@@ -101,7 +100,7 @@ std::array<Part, 2> PartStore::split(const Part& part, const Separator& separato
                           .weight = separator.weights[side],
                           .edges = edges,
                           .vertices = layer.vertices.data() + firsts[side],
-                          .neighbours = layer.neighbours.data()},
+                          .neighbours = layer.neighbours.data() + first_edges[side]},
                 .first = firsts[side],
                 .first_edge = first_edges[side],
                 .depth = part.depth + 1,

@@ -4,6 +4,8 @@
 #include <atomic>
 #include <cmath>
 #include <numeric>
+#include <utility>
+#include <vector>
 
 #include "core/system.hpp"
 
@@ -12,7 +14,8 @@ namespace {
 
 /// A vertex is dense when its degree exceeds this times the root of n, as in AMD.
 constexpr double dense_factor = 10;
-/// Or this times the mean degree: such hubs hide the geometry of the rest from coarsening.
+/// So is one above both that root and this times the mean degree: it hides the geometry of the
+/// rest.
 constexpr double hub_factor = 50;
 
 Index degree(const Graph& graph, Index v) {

@@ -9,6 +9,9 @@
 namespace corbel::dissection {
 namespace {
 
+/// Enough fruitless moves to carry a separator over a few layers of a mesh, to a thinner place.
+constexpr Offset patience_per_vertex = 5;
+
 class SeparatorSweeper {
  public:
   SeparatorSweeper(const Subgraph& graph, Separator& separator, Scratch& scratch)
@@ -28,7 +31,8 @@ class SeparatorSweeper {
   [[nodiscard]] float cost() const { return separator_cost(*weights_); }
 
   void sweep(Side to, bool to_the_end) {
-    const Index patience = to_the_end ? graph_.n : patience_for(member_count_);
+    const Index patience =
+        to_the_end ? graph_.n : bounded_patience(patience_per_vertex * member_count_);
     const Side from = opposite(to);
     queue_.clear();
     for (const Index v : members_.first(member_count_)) {

@@ -17,20 +17,22 @@ constexpr Index decisive_credit = 2;
 /// A win by this factor is decisive at once; a loss by less than this one is not counted.
 constexpr float clear_win = 0.95F;
 constexpr float clear_loss = 1.1F;
-/// How far above the expected cost an unopposed level set may be. Halving a square, and then the
-/// half, takes separators 1.4 times apart.
-constexpr float tolerated_excess = 1.3F;
+/// How far above the expected cost a level set may be and stay unopposed. Landmarks can all lie to
+/// one side of a part, and would then cut it into ever thinner slices.
+constexpr float tolerated_excess = 1.1F;
+/// Unopposed level sets are refined only if that lowered the cost by this factor in a contest.
+constexpr float worthwhile_refinement = 0.99F;
 /// The vertex guide replaces the edge guide, which is the quicker, once better by this factor.
 constexpr float edge_guide_bonus = 1.05F;
 /// Fronts narrower than this cost less to factor than a second search would take.
 constexpr Index significant_separator = 48;
 /// Parts smaller than this get no landmarks of their own, and a single run.
 constexpr Index significant_part = 500;
-/// The root's multilevel runs and starts; parts get fewer as their share of the graph falls.
-constexpr Index most_runs = 4;
-constexpr Index most_starts = 2;
-constexpr Index run_share = 8;
+/// A part gets a multilevel run for each 1 / `run_share` of the graph in it; likewise starts.
+constexpr Index run_share = 5;
+constexpr Index most_runs = 3;
 constexpr Index start_share = 32;
+constexpr Index most_starts = 2;
 
 struct Effort {
   Index runs = 1;
@@ -48,12 +50,12 @@ Effort effort_for(const Part& part, Index whole_n, const Heritage& heritage) {
   return {.runs = share(run_share, most_runs), .starts = share(start_share, most_starts)};
 }
 
-/// The preferred guide leads three runs in four, the other one the second.
+/// The preferred guide leads every run but the second.
 std::span<Run> plan_runs(Index count, Index n, const Heritage& heritage, Scratch& scratch) {
   const bool edges_lead = heritage.edge_guide_ratio <= edge_guide_bonus;
   const auto runs = scratch.take<Run>(count);
   for (Index k = 0; k < count; ++k) {
-    runs[k] = {.guide = edges_lead == (k % 4 != 1) ? Guide::edges : Guide::vertices,
+    runs[k] = {.guide = edges_lead == (k != 1) ? Guide::edges : Guide::vertices,
                .separator = Separator::in(scratch, n)};
   }
   return runs;
@@ -99,14 +101,18 @@ Separator separate(const Part& part, Index whole_n, Heritage& heritage, Team& te
     if (graph.n < significant_part) heritage.level_set_credit = -decisive_credit;
   }
 
+  const bool unopposed = heritage.level_set_credit >= decisive_credit;
   float level_set_cost = std::numeric_limits<float>::infinity();
   const auto try_level_set = [&] {
     if (!landmarks.empty()) measure_distances(graph, landmarks, part.distances, team);
     if (!separate_by_level_set(graph, part.distances, level_set, team)) return;
-    refine(graph, level_set, team);
+    if (!unopposed || heritage.refines_level_sets) {
+      const float before = level_set.cost();
+      refine(graph, level_set, team);
+      heritage.refines_level_sets |= level_set.cost() < worthwhile_refinement * before;
+    }
     level_set_cost = level_set.cost();
   };
-  const bool unopposed = heritage.level_set_credit >= decisive_credit;
   if (unopposed) {
     try_level_set();
     const float expected = std::pow(static_cast<float>(graph.weight), heritage.exponent);

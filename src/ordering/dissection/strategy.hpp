@@ -18,6 +18,7 @@ struct Heritage {
   Index level_set_credit = 0;
   /// log(cost) / log(weight) at the last such contest: what a level set must keep to, unopposed.
   float exponent = 0;
+  bool refines_level_sets = false;
   /// The product of the ratios of the cost when guided by edges to that when guided by vertices.
   float edge_guide_ratio = 1;
   /// The weight of the parent's separator; none until there has been one.

@@ -10,7 +10,7 @@
 namespace corbel::dissection {
 
 struct Vertex {
-  Offset first;  ///< Where its neighbours start. Lists may have gaps between them.
+  Offset first;  ///< Where its neighbours start. Lists follow in order, perhaps with gaps.
   Index degree;
   Index weight;
 };

@@ -10,18 +10,15 @@
 
 namespace corbel::dissection {
 
-/// A sweep gives up after so many moves without improvement, for each vertex on its front: enough
-/// to carry a small front over a few layers of a mesh.
-inline constexpr Index patience_per_vertex = 3;
-inline constexpr Index least_patience = 30;
+/// Bounds on the number of moves without improvement after which a sweep gives up.
+inline constexpr Index least_patience = 15;
 inline constexpr Index most_patience = 1000;
-inline constexpr int most_sweeps = 12;
+inline constexpr int most_sweeps = 8;
 /// A sweep that lowers the cost by less than this fraction counts as fruitless.
 inline constexpr float least_progress = 0.002F;
 
-inline Index patience_for(Index front) {
-  return static_cast<Index>(
-      std::clamp<Offset>(Offset{patience_per_vertex} * front, least_patience, most_patience));
+inline Index bounded_patience(Offset moves) {
+  return static_cast<Index>(std::clamp<Offset>(moves, least_patience, most_patience));
 }
 
 /// Whether the side that a sweep shrinks is so light that only a smaller cut could make up for it.
