@@ -3,6 +3,7 @@
 #include <corbel/error.hpp>
 
 #include <algorithm>
+#include <array>
 #include <numeric>
 
 #include <fmt/core.h>
@@ -19,6 +20,7 @@ using Complex = std::complex<double>;
 constexpr int most_bands = 8;
 /// Enough work to be worth a thread.
 constexpr Offset entries_per_band = 1 << 16;
+constexpr Offset entries_per_block = 512;
 constexpr Offset rows_per_chunk = 4096;
 
 template <class T>
@@ -103,35 +105,75 @@ void for_each_entry(const Contents& contents, int threads, const Visit& visit) {
   parallel_for(threads, bands, 1, [=, &contents](Offset band) {
     const Offset begin = contents.rows * band / bands;
     const Offset end = contents.rows * (band + 1) / bands;
-    for (Offset k = 0; k < entries; ++k) {
-      const Index i = rows[k];
-      if (i >= begin && i < end) visit(i, columns[k], k, false);
-      if (!mirror) continue;
-      const Index j = columns[k];
-      if (j >= begin && j < end && j != i) visit(j, i, k, true);
+    const auto in_band = [&](Index i) { return static_cast<Offset>(i >= begin) & (i < end); };
+    // Picking out a block's entries first needs no branch, which a shuffled file would defeat.
+    std::array<Offset, 2 * entries_per_block> picked{};
+    for (Offset first = 0; first < entries; first += entries_per_block) {
+      Offset count = 0;
+      for (Offset k = first; k < std::min(entries, first + entries_per_block); ++k) {
+        picked[count] = 2 * k;
+        count += in_band(rows[k]);
+        if (!mirror) continue;
+        picked[count] = 2 * k + 1;
+        count += in_band(columns[k]) & (rows[k] != columns[k]);
+      }
+      for (Offset p = 0; p < count; ++p) {
+        const Offset k = picked[p] >> 1;
+        const bool mirrored = (picked[p] & 1) != 0;
+        visit(mirrored ? columns[k] : rows[k], mirrored ? rows[k] : columns[k], k, mirrored);
+      }
     }
   });
 }
 
-/// Sorts each row by column, keeping duplicates in order. Returns whether there are any.
+/// Sorts rows by column, keeping duplicates in order.
+template <class T>
+class RowSorter {
+ public:
+  void sort(Index* columns, T* values, Offset size) {
+    columns_.assign(columns, columns + size);
+    values_.assign(values, values + size);
+    const auto move = [&](Offset from, Offset to) {
+      columns[to] = columns_[from];
+      values[to] = values_[from];
+    };
+    if (size <= longest_ranked_row) {
+      for (Index p = 0; p < size; ++p) move(p, rank(p));
+      return;
+    }
+    order_.clear();
+    for (Offset p = 0; p < size; ++p) order_.emplace_back(columns[p], p);
+    std::ranges::sort(order_);
+    for (Offset p = 0; p < size; ++p) move(order_[p].second, p);
+  }
+
+ private:
+  /// Up to here, comparing all pairs in vectors beats a sort's mispredicted branches.
+  static constexpr Offset longest_ranked_row = 128;
+
+  [[nodiscard]] Index rank(Index p) const {
+    const auto size = static_cast<Index>(columns_.size());
+    Index before = 0;
+    for (Index q = 0; q < size; ++q) before += columns_[q] < columns_[p] + (q < p ? 1 : 0) ? 1 : 0;
+    return before;
+  }
+
+  std::vector<Index> columns_;
+  std::vector<T> values_;
+  std::vector<std::pair<Index, Offset>> order_;
+};
+
+/// Returns whether any row has duplicates.
 template <class T>
 bool sort_rows(SparseMatrix<T>& a, int threads) {
   std::atomic<bool> duplicates = false;
   parallel_chunks(threads, a.rows, rows_per_chunk, [&](Offset begin, Offset end, int /*thread*/) {
-    std::vector<std::pair<Index, Offset>> order;
-    std::vector<T> values;
+    RowSorter<T> sorter;
     for (Offset i = begin; i < end; ++i) {
-      const auto first = a.indices.begin() + a.offsets[i];
-      const auto last = a.indices.begin() + a.offsets[i + 1];
+      Index* const first = a.indices.data() + a.offsets[i];
+      Index* const last = a.indices.data() + a.offsets[i + 1];
       if (std::adjacent_find(first, last, std::greater_equal{}) == last) continue;
-      order.clear();
-      for (Offset p = 0; p < last - first; ++p) order.emplace_back(first[p], p);
-      std::ranges::sort(order);
-      values.assign(a.values.begin() + a.offsets[i], a.values.begin() + a.offsets[i + 1]);
-      for (Offset p = 0; p < last - first; ++p) {
-        first[p] = order[p].first;
-        a.values[a.offsets[i] + p] = values[order[p].second];
-      }
+      sorter.sort(first, a.values.data() + a.offsets[i], last - first);
       if (std::adjacent_find(first, last) != last) duplicates = true;
     }
   });

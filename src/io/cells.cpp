@@ -11,21 +11,6 @@ namespace {
 
 constexpr auto absent = std::string_view::npos;
 
-/// The signs and spaces of word processors, as ASCII.
-std::string to_ascii(std::string_view text) {
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 4> replacements{
-      {{"\u2212", "-"}, {"\u2013", "-"}, {"\u00A0", " "}, {"\u202F", " "}}};
-  std::string result;
-  while (!text.empty()) {
-    const auto* const found = std::ranges::find_if(
-        replacements, [&](const auto& pair) { return text.starts_with(pair.first); });
-    const bool replace = found != replacements.end();
-    result += replace ? found->second : text.substr(0, 1);
-    text.remove_prefix(replace ? found->first.size() : 1);
-  }
-  return result;
-}
-
 /// What programs write in place of a value: never a comment or a column's name.
 bool marks_missing_value(std::string_view word) {
   constexpr std::array marks{"na",    "n/a",     "null",    "none",  "-",     "#n/a",
@@ -59,10 +44,9 @@ std::optional<CellValue> parse_complex(std::string_view text) {
 char find_separator(std::string_view line) {
   std::string outside;
   bool quoted = false;
-  for (const char c : trim(line)) {
-    if (c == '"') quoted = !quoted;
-    if (!quoted && (c == '#' || c == '%')) break;
-    if (!quoted) outside += c;
+  for (line = trim(line); !line.empty() && (quoted || !is_comment(line)); line.remove_prefix(1)) {
+    if (line.front() == '"') quoted = !quoted;
+    if (!quoted) outside += line.front();
   }
   const auto has = [&](std::string_view mark) { return trim(outside).find(mark) != absent; };
   if (has(";")) return ';';

@@ -39,6 +39,14 @@ bool has_odd_zero(const Cell& cell) {
   return text == "-0" || (text.size() > 1 && text[0] == '0' && is_digit(text[1]));
 }
 
+/// Whether a line has a number such as 1.5, as a spoilt row would and few headings do.
+bool has_fraction(std::string_view line) {
+  for (std::size_t k = 1; k + 1 < line.size(); ++k) {
+    if (line[k] == '.' && is_digit(line[k - 1]) && is_digit(line[k + 1])) return true;
+  }
+  return false;
+}
+
 class Parser {
  public:
   explicit Parser(std::string_view text) : lines_(text) {}
@@ -75,6 +83,11 @@ class Parser {
     split_cells(line, separator_, cells_);
     columns_ = std::ssize(cells_);
     split_cells(heading, separator_, names_);
+    if (has_fraction(heading)) {
+      warnings_.push_back(
+          fmt::format("line {}: {} was taken for a heading, not for a row of values", heading_line_,
+                      quote(heading)));
+    }
     return line;
   }
 

@@ -3,6 +3,7 @@
 #include <corbel/error.hpp>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 
 #include <fmt/core.h>
@@ -84,6 +85,11 @@ std::string_view plain_text(std::string_view bytes, std::string& storage) {
     std::ranges::replace(storage, '\r', '\n');
     text = storage;
   }
+  // Text copied from a web page has unbreakable spaces from its first line on.
+  if (text.substr(0, first_end).find("\u00A0") != std::string_view::npos) {
+    storage = to_ascii(text);
+    text = storage;
+  }
   return text;
 }
 
@@ -91,6 +97,29 @@ std::string_view trim(std::string_view text) {
   while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
   while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
   return text;
+}
+
+std::string to_ascii(std::string_view text) {
+  constexpr std::array<std::pair<std::string_view, char>, 5> signs{
+      {{"\u2212", '-'}, {"\u2013", '-'}, {"\u00A0", ' '}, {"\u202F", ' '}, {"\u3000", ' '}}};
+  std::string result;
+  while (!text.empty()) {
+    const auto* const sign =
+        std::ranges::find_if(signs, [&](const auto& pair) { return text.starts_with(pair.first); });
+    std::size_t length = 1;
+    if (sign != signs.end()) {
+      result += sign->second;
+      length = sign->first.size();
+    } else if (text.size() >= 3 && text.starts_with("\xEF\xBC")) {
+      // U+FF01 to U+FF3F are ASCII from '!' on.
+      result += static_cast<char>(' ' + (text[2] & 0x3F));
+      length = 3;
+    } else {
+      result += text.front();
+    }
+    text.remove_prefix(length);
+  }
+  return result;
 }
 
 std::string lower_case(std::string_view text) {

@@ -21,6 +21,8 @@ constexpr bool is_blank(char c) { return c == ' ' || c == '\t' || c == '\r'; }
 constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 std::string_view trim(std::string_view text);
+/// With typographic minus signs, unbreakable spaces and full-width characters as ASCII.
+std::string to_ascii(std::string_view text);
 std::string lower_case(std::string_view text);
 /// Removes the first word from `text` and returns it; empty if there is none.
 std::string_view take_word(std::string_view& text);

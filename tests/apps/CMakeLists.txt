@@ -1,4 +1,4 @@
-find_package(Python3 3.9 COMPONENTS Interpreter)
+find_package(Python3 3.10 COMPONENTS Interpreter)
 if(Python3_FOUND)
   add_test(NAME apps COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/cli_test.py)
   set_tests_properties(apps PROPERTIES ENVIRONMENT CORBEL_PROGRAM=$<TARGET_FILE:corbel_cli>)
