@@ -11,6 +11,7 @@
 
 #include "core/system.hpp"
 #include "io/chunks.hpp"
+#include "io/last_number.hpp"
 #include "io/matrix_market_header.hpp"
 
 namespace corbel::io {
@@ -213,9 +214,10 @@ std::string promised_size(const MatrixMarketHeader& header) {
 [[noreturn]] void fail_on_shortage(const MatrixMarketHeader& header, Offset last_line,
                                    Offset found) {
   fail_at(last_line,
-          fmt::format("the file ends after {} of the {} entries ({}) that line {} promises: it is "
-                      "truncated, or its size line is wrong",
-                      found, header.entries, promised_size(header), header.size_line));
+          fmt::format(
+              "the file ends after at most {} of the {} entries ({}) that line {} promises: it is "
+              "truncated, or its size line is wrong",
+              found, header.entries, promised_size(header), header.size_line));
 }
 
 }  // namespace
@@ -264,6 +266,8 @@ Contents parse_matrix_market(std::string_view text) {
     chunk.first_place = room;
     room += std::min(chunk.lines, most_entries(header, chunk.text));
   }
+  // A short file is parsed all the same, since a spoilt line makes a better message.
+  if (room < header.entries && chunk_count > 1) fail_on_shortage(header, last_line, room);
   if (room > header.entries) check_size(contents, static_cast<double>(room));
   resize(contents, room);
 
@@ -275,6 +279,7 @@ Contents parse_matrix_market(std::string_view text) {
     entries += chunk.entries;
   }
   if (entries < header.entries) fail_on_shortage(header, last_line, entries);
+  check_last_number(lines.rest(), last_line, contents.warnings);
   resize(contents, entries);
   return contents;
 }

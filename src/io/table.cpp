@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include "io/cells.hpp"
+#include "io/last_number.hpp"
 #include "io/text.hpp"
 
 namespace corbel::io {
@@ -52,6 +53,7 @@ class Parser {
   explicit Parser(std::string_view text) : lines_(text) {}
 
   Contents parse() && {
+    const std::string_view text = lines_.rest();
     std::string_view line = read_headings();
     for (; !line.empty(); line = lines_.next_filled()) {
       if (!is_filler(line)) read_row(line);
@@ -60,6 +62,7 @@ class Parser {
       fail_on_comma(comma_line_);
     }
     check_split_numbers();
+    check_last_number(text, lines_.number(), warnings_);
     return arrange();
   }
 

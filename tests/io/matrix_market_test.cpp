@@ -74,7 +74,8 @@ TEST_F(MatrixMarket, NamesTheLineOfEachFault) {
   expect_refused(file("matrix array pattern general", "1 1\n"), "line 1: an array has values");
   expect_refused(general("% only this\n"), "line 2: the file ends before its size line");
   expect_refused(general("2 -2 0\n"), "line 2: the size line");
-  expect_refused(general("2 2 2\n1 1 1\n"), "line 3: the file ends after 1 of the 2 entries");
+  expect_refused(general("2 2 2\n1 1 1\n"),
+                 "line 3: the file ends after at most 1 of the 2 entries");
   expect_refused(general("2 2 2\n1 1 1.000\n2 2"), "line 4: the entry '2 2' is incomplete");
   expect_refused(general("2 2 1\n1 1 1\n\n2 2 1\n"), "line 5: the file goes on");
   expect_refused(general("2 2 1\n1 1 1 0\n"), "line 3: the entry '1 1 1 0' has too many");
@@ -87,6 +88,19 @@ TEST_F(MatrixMarket, NamesTheLineOfEachFault) {
   expect_error([&] { read_matrix<double>(folder_ / "absent.mtx"); },
                "absent.mtx: cannot be opened");
   expect_error([&] { read_matrix<double>(folder_); }, "is a folder");
+}
+
+TEST_F(MatrixMarket, NoticesACutInTheLastNumber) {
+  const auto column = [](std::string_view first, std::string_view last) {
+    std::string text = file("matrix array real general", fmt::format("9 1\n{}\n", first));
+    for (int k = 0; k < 7; ++k) text += "2.500000e+01\n";
+    return text.append(last);
+  };
+  const Rows rows(9, {25});
+  expect_read(column("2.500000e+01", "2.500000e+01"), rows);
+  expect_read(column("2.500000e+01", "25\n"), rows);
+  expect_refused(column("2.500000e+01", "2.500000e+0"), "line 11: the last number is shorter");
+  expect_warning(column("25.0000000", "25.00"), rows, "seems truncated");
 }
 
 TEST_F(MatrixMarket, NoticesAWrongSymmetry) {
@@ -147,6 +161,7 @@ TEST_F(MatrixMarket, GivesTheSameSumsOnAnyNumberOfThreads) {
       ASSERT_EQ(a.values[p++], sum);
     }
 
+    expect_refused(text.substr(0, text.size() / 2), "it is truncated");
     std::string spoilt = text;
     const std::size_t place = text.find('\n', text.size() / 2) - 1;
     spoilt[place] = spoilt[text.size() - 2] = 'x';
