@@ -73,9 +73,7 @@ void lower_prices(const CostMatrix& costs, const Assignment& matching,
   const Index n = costs.size();
   Array<Offset> rise(n);
   for (Index j = 0; j < n; ++j) rise[j] = ceiling[j] - duals.columns[j];
-  using Label = std::pair<Offset, Index>;
-  std::priority_queue<Label, std::vector<Label>, std::greater<>> lowered;
-  const auto scan = [&](Index column) {
+  const auto scan = [&](Index column, auto&& on_lowered) {
     const Index i = matching.row_of_column[column];
     if (i == none) return;
     costs.for_each_edge(i, [&](Index j, Offset cost) {
@@ -83,14 +81,25 @@ void lower_prices(const CostMatrix& costs, const Assignment& matching,
       const Offset limit = rise[column] + std::max<Offset>(0, margin);
       if (limit >= rise[j]) return;
       rise[j] = limit;
-      lowered.emplace(limit, j);
+      on_lowered(j);
     });
   };
-  for (Index j = 0; j < n; ++j) scan(j);
-  while (!lowered.empty()) {
-    const Label label = lowered.top();
-    lowered.pop();
-    if (label.first == rise[label.second]) scan(label.second);
+  // One sweep settles most columns. Only those lowered after their turn need Dijkstra's algorithm.
+  std::vector<bool> stale(n);
+  for (Index column = 0; column < n; ++column) {
+    stale[column] = false;
+    scan(column, [&](Index j) { stale[j] = true; });
+  }
+  using Label = std::pair<Offset, Index>;
+  std::priority_queue<Label, std::vector<Label>, std::greater<>> queue;
+  const auto enqueue = [&](Index j) { queue.emplace(rise[j], j); };
+  for (Index j = 0; j < n; ++j) {
+    if (stale[j]) enqueue(j);
+  }
+  while (!queue.empty()) {
+    const Label label = queue.top();
+    queue.pop();
+    if (label.first == rise[label.second]) scan(label.second, enqueue);
   }
   for (Index j = 0; j < n; ++j) {
     duals.columns[j] += rise[j];

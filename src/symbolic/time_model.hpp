@@ -73,14 +73,14 @@ struct TimeModel {
   }
 };
 
-/// One core with an optimized BLAS. Threads take whole subtrees, so no latency is charged.
+/// One core, fitted to the CPU executor. Threads take whole subtrees, so no latency is charged.
 inline constexpr TimeModel cpu_time_model{
-    .warp_front_work = 150,
-    .block_front_work = 150,
-    .tiled_front_work = 150,
+    .warp_front_work = 80,
+    .block_front_work = 80,
+    .tiled_front_work = 80,
     .flop_work = 0.04,
     .update_entry_work = 1.0,
-    .factor_entry_work = 3.0,
+    .factor_entry_work = 6.0,
 };
 
 /// An H100 in double precision: 30 TFLOP/s and 2.5 TB/s.
