@@ -56,8 +56,8 @@ class Fiber {
   Fiber* resumer_ = nullptr;
   void (*body_)() = nullptr;
   boost::context::stack_context stack_;
-  const void* bottom_ = nullptr;
-  std::size_t size_ = 0;
+  [[maybe_unused]] const void* bottom_ = nullptr;
+  [[maybe_unused]] std::size_t size_ = 0;
   [[maybe_unused]] void* fake_stack_ = nullptr;
 };
 

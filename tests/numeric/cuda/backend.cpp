@@ -7,9 +7,16 @@
 namespace corbel::test::backend {
 namespace {
 
+/// Not ordered with the default stream, so that work which strays there shows.
+cudaStream_t make_stream() {
+  cudaStream_t stream = nullptr;
+  cuda::check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "making a stream");
+  return stream;
+}
+
 /// Never destroyed: the CUDA runtime may be gone by then.
 cuda::Context& context() {
-  static auto* const instance = new cuda::Context({.threads = 2});
+  static auto* const instance = new cuda::Context({.threads = 2, .stream = make_stream()});
   return *instance;
 }
 
@@ -28,7 +35,9 @@ template <class T>
 std::unique_ptr<Executor<T>> make_executor(std::shared_ptr<const Pattern> pattern,
                                            std::shared_ptr<const ValueMap> map,
                                            const ExecutorSettings& settings) {
-  return cuda::make_executor<T>(std::move(pattern), std::move(map), settings);
+  ExecutorSettings on_stream = settings;
+  on_stream.stream = context().stream();
+  return cuda::make_executor<T>(std::move(pattern), std::move(map), on_stream);
 }
 
 Storage upload(const void* host, std::size_t bytes) {
