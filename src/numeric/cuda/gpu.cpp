@@ -85,20 +85,19 @@ GpuSearch find_gpu() {
   if (status == cudaSuccess) status = count > 0 ? cudaGetDevice(&device) : cudaErrorNoDevice;
   if (status != cudaSuccess) return {std::nullopt, why_no_device(status)};
 
-  Gpu gpu = describe_once(device);
   const int capability = attribute(cudaDevAttrComputeCapabilityMajor, device) * 10 +
                          attribute(cudaDevAttrComputeCapabilityMinor, device);
   if (capability < oldest_capability) {
     return {std::nullopt,
             fmt::format("the {} is sm_{}, and Corbel needs a card of sm_{} (Turing) or later",
-                        gpu.name, capability, oldest_capability)};
+                        describe(device).name, capability, oldest_capability)};
   }
   if (!has_kernels_for(capability)) {
     return {std::nullopt, fmt::format("this build has no code for the {}; build Corbel again with "
                                       "-DCMAKE_CUDA_ARCHITECTURES={}",
-                                      gpu.name, capability)};
+                                      describe(device).name, capability)};
   }
-  return {std::move(gpu), {}};
+  return {describe_once(device), {}};
 }
 
 void copy_bytes(void* to, const void* from, std::size_t bytes, CUstream_st* stream) {
