@@ -73,6 +73,7 @@ void eliminate(Front<T>& front, const FactorRequest& request, bool root, bool sh
   }
   if (root && request.method != Method::cholesky) sweep_candidates(panel, true);
   panel.flush();
+  if (request.method == Method::lu) drop_null_pairs(panel);
   front.eliminated = panel.next;
 }
 

@@ -4,17 +4,18 @@
 namespace corbel::cpu {
 namespace {
 
-/// A null column may be dropped only with a row that no other column needs. A null row is one; any
-/// other is known to be left over only at the root, when no pivots remain.
+/// Exchanging fully summed rows costs no fill, so a diagonal entry must be nearly the largest.
+constexpr double diagonal_preference = 0.5;
+
 template <class T>
-bool try_to_drop(Panel<T>& panel, bool forced) {
-  if (!forced) {
-    panel.load_row(panel.next, panel.slot());
-    const ColumnBounds row(panel, panel.slot(), panel.next, panel.next);
-    if (row.tested > panel.request.negligible) return false;
-  }
-  panel.drop_pivot();
-  return true;
+bool is_null(const Panel<T>& panel, const T* loaded) {
+  return largest(loaded + panel.next, panel.front.order - panel.next) <= panel.request.negligible;
+}
+
+template <class T>
+bool row_is_null(const Panel<T>& panel, Index i) {
+  panel.load_row(i, panel.scratch.data);
+  return is_null(panel, panel.scratch.data);
 }
 
 }  // namespace
@@ -27,14 +28,19 @@ bool try_lu_pivot(Panel<T>& panel, bool forced) {
   panel.load_column(k, column);
   const ColumnBounds bounds(panel, column, k, k);
   const double diagonal = magnitude(column[k]);
-  if (std::max(diagonal, bounds.tested) <= request.negligible) return try_to_drop(panel, forced);
+  if (std::max(diagonal, bounds.tested) <= request.negligible) {
+    // Its row is known to be left over if it is null too, or at the root when no pivots remain.
+    if (!forced && !row_is_null(panel, k)) return false;
+    panel.drop_pivot();
+    return true;
+  }
 
   const auto is_stable = [&](double size) {
     return size > request.negligible && size >= request.pivot_threshold * bounds.tested;
   };
   // No pivoting mends NaN or Inf, so such a column is not worth delaying.
   const bool hopeless = std::isinf(bounds.all);
-  if (!hopeless && !(is_stable(diagonal) && diagonal >= comfortable_threshold * bounds.summed)) {
+  if (!hopeless && !(is_stable(diagonal) && diagonal >= diagonal_preference * bounds.summed)) {
     if (!is_stable(bounds.summed) && !forced) return false;
     if (bounds.summed > diagonal) {
       const Index i = row_of_size(panel, column, bounds.summed);
@@ -48,7 +54,29 @@ bool try_lu_pivot(Panel<T>& panel, bool forced) {
   return true;
 }
 
-#define INSTANTIATE(T) template bool try_lu_pivot(Panel<T>&, bool);
+template <class T>
+void drop_null_pairs(Panel<T>& panel) {
+  const Index summed = panel.front.summed;
+  Index row = 0;  // the rows before it are not null
+  for (Index j = panel.next; j < summed; ++j) {
+    panel.load_column(j, panel.scratch.data);
+    if (!is_null(panel, panel.scratch.data)) continue;
+    row = std::max(row, panel.next);
+    while (row < summed && !row_is_null(panel, row)) ++row;
+    if (row == summed) return;
+    if (row != j) {
+      panel.exchange_rows(row, j);
+      panel.tally.odd_exchanges = !panel.tally.odd_exchanges;
+    }
+    panel.exchange(panel.next, j);
+    panel.drop_pivot();
+    panel.first = panel.next;  // a null pivot has no update to apply
+  }
+}
+
+#define INSTANTIATE(T)                         \
+  template bool try_lu_pivot(Panel<T>&, bool); \
+  template void drop_null_pairs(Panel<T>&);
 CORBEL_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace corbel::cpu

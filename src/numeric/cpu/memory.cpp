@@ -15,6 +15,8 @@ constexpr std::align_val_t cache_line{64};
 
 }  // namespace
 
+// Huge pages are not asked for: in a virtual machine, clearing fresh ones can take longer than the
+// factorization that fills them.
 void* MemoryBudget::allocate(std::size_t bytes) {
   const auto size = static_cast<Offset>(bytes);
   const Offset held = held_ += size;
@@ -33,7 +35,6 @@ void* MemoryBudget::allocate(std::size_t bytes) {
                     "more; free some memory, or try mixed precision",
                     system::format_bytes(held - size), system::format_bytes(bytes)));
   }
-  system::prefer_huge_pages(memory, bytes);
   Offset peak = peak_;
   while (peak < held && !peak_.compare_exchange_weak(peak, held)) {
   }

@@ -93,4 +93,9 @@ bool try_symmetric_pivot(Panel<T>& panel, bool forced);
 template <class T>
 bool try_lu_pivot(Panel<T>& panel, bool forced);
 
+/// LU, after a flush: drops null columns for as long as there are null rows to pair them with, so
+/// that neither is carried up to the root.
+template <class T>
+void drop_null_pairs(Panel<T>& panel);
+
 }  // namespace corbel::cpu

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "core/parallel.hpp"
+#include "numeric/cpu/block.hpp"
 #include "numeric/cpu/factors.hpp"
 #include "numeric/cpu/matrix.hpp"
 #include "numeric/cpu/scalar.hpp"
@@ -14,6 +15,14 @@ namespace {
 /// Right-hand sides in one sweep: enough to reach the speed of matrix products.
 constexpr int sweep_width = 24;
 
+/// Zero vectors fill up the last vector register, which is quicker than several partial ones.
+template <class F>
+int padded_width(int count) {
+  constexpr int lanes = 64 / sizeof(F);
+  if (count > lanes) return pieces(count, lanes) * lanes;
+  return static_cast<int>(std::bit_ceil(static_cast<unsigned>(count)));
+}
+
 /// The factors are in type F.
 template <class T, class F>
 class ScaledFactorsIn final : public ScaledFactors<T> {
@@ -23,7 +32,10 @@ class ScaledFactorsIn final : public ScaledFactors<T> {
       : budget_(std::move(budget)),
         structure_(std::move(structure)),
         threads_(threads),
-        factors_(make_factors<F>(structure_, threads, budget_)) {}
+        factors_(make_factors<F>(structure_, threads, budget_)) {
+    invert(structure_->row_order, row_positions_);
+    invert(structure_->column_order, column_positions_);
+  }
 
   FactorSummary factor(const Pattern& pattern, std::span<const T> values, const Scaling& scaling,
                        const FactorRequest& request) override {
@@ -41,17 +53,19 @@ class ScaledFactorsIn final : public ScaledFactors<T> {
 
   void apply_inverse(Operation operation, const Scaling& scaling, DenseView<const T> b,
                      DenseView<T> x, bool add) override {
-    Side equations{structure_->row_order.data(), scaling.rows.data()};
-    Side unknowns{structure_->column_order.data(), scaling.columns.data()};
+    Side equations{row_positions_.data(), scaling.rows.data()};
+    Side unknowns{column_positions_.data(), scaling.columns.data()};
     if (operation != Operation::none) std::swap(equations, unknowns);
     if (structure_->n == 0) return;
     for (Offset first = 0; first < b.columns; first += sweep_width) {
       const int count = static_cast<int>(std::min<Offset>(sweep_width, b.columns - first));
-      F* vectors = vectors_.reserve(*budget_, Offset{structure_->n} * count);
-      const Shifts shifts = gather(equations, {b.data + first * b.stride, b.rows, count, b.stride});
-      factors_->forward(vectors, count, operation);
-      factors_->backward(vectors, count, operation);
-      scatter(unknowns, shifts, {x.data + first * x.stride, x.rows, count, x.stride}, add);
+      const int width = padded_width<F>(count);
+      const Block<F> vectors{vectors_.reserve(*budget_, Offset{structure_->n} * width), width};
+      const Shifts shifts =
+          gather(equations, {b.data + first * b.stride, b.rows, count, b.stride}, vectors);
+      factors_->forward(vectors.data, width, operation);
+      factors_->backward(vectors.data, width, operation);
+      scatter(unknowns, vectors, shifts, {x.data + first * x.stride, x.rows, count, x.stride}, add);
     }
   }
 
@@ -62,7 +76,7 @@ class ScaledFactorsIn final : public ScaledFactors<T> {
   using Shifts = std::array<int, sweep_width>;
 
   struct Side {
-    const Index* order;
+    const Index* positions;
     const int* exponents;
   };
 
@@ -79,37 +93,45 @@ class ScaledFactorsIn final : public ScaledFactors<T> {
     return std::clamp(top, 0, std::numeric_limits<RealOf<F>>::max_exponent / 2) - top;
   }
 
-  Shifts gather(Side side, DenseView<const T> b) {
+  /// Walks b in order, so that only the interleaved vectors are reached at random.
+  Shifts gather(Side side, DenseView<const T> b, Block<F> vectors) const {
     Shifts shifts{};
     for (int v = 0; v < b.columns; ++v) {
       shifts[v] = normalizing_shift(b.data + v * b.stride, side.exponents);
     }
-    parallel_for(threads_, structure_->n, row_grain, [&](Index position) {
-      const Index i = side.order[position];
+    parallel_for(threads_, structure_->n, row_grain, [&](Index i) {
+      F* row = vectors.column(side.positions[i]);
       for (int v = 0; v < b.columns; ++v) {
-        const Wide value = scaled(Wide(b.data[i + v * b.stride]), side.exponents[i] + shifts[v]);
-        vectors_[position * b.columns + v] = static_cast<F>(value);
+        const Wide value = b.data[i + v * b.stride];
+        row[v] = static_cast<F>(scaled(value, side.exponents[i] + shifts[v]));
       }
+      for (Offset v = b.columns; v < vectors.stride; ++v) row[v] = 0;
     });
     return shifts;
   }
 
-  void scatter(Side side, const Shifts& shifts, DenseView<T> x, bool add) const {
-    parallel_for(threads_, structure_->n, row_grain, [&](Index position) {
-      const Index i = side.order[position];
+  void scatter(Side side, Block<F> vectors, const Shifts& shifts, DenseView<T> x, bool add) const {
+    parallel_for(threads_, structure_->n, row_grain, [&](Index i) {
+      const F* row = vectors.column(side.positions[i]);
       for (int v = 0; v < x.columns; ++v) {
-        const Wide value =
-            scaled(Wide(vectors_[position * x.columns + v]), side.exponents[i] - shifts[v]);
+        const Wide value = scaled(Wide(row[v]), side.exponents[i] - shifts[v]);
         T& target = x.data[i + v * x.stride];
         target = static_cast<T>(add ? Wide(target) + value : value);
       }
     });
   }
 
+  void invert(const Array<Index>& order, Buffer<Index>& positions) {
+    positions.reserve(*budget_, structure_->n);
+    parallel_for(threads_, structure_->n, 8 * row_grain, [&](Index k) { positions[order[k]] = k; });
+  }
+
   std::shared_ptr<MemoryBudget> budget_;
   std::shared_ptr<const Structure> structure_;
   int threads_;
   std::unique_ptr<Factors<F>> factors_;
+  Buffer<Index> row_positions_;
+  Buffer<Index> column_positions_;
   Buffer<F> entries_;
   Buffer<F> vectors_;
 };

@@ -13,19 +13,19 @@ using VectorBytes = std::integral_constant<int, Bytes>;
 
 #ifdef __x86_64__
 template <class Kernel>
-[[gnu::target("avx512f,avx512vl,avx512dq,avx2,fma")]] auto run_with_avx512(Kernel kernel) {
+[[gnu::target("avx512f,avx512vl,avx512dq,avx2,fma")]] auto run_with_avx512(const Kernel& kernel) {
   return kernel(VectorBytes<64>{});
 }
 
 template <class Kernel>
-[[gnu::target("avx2,fma")]] auto run_with_avx2(Kernel kernel) {
+[[gnu::target("avx2,fma")]] auto run_with_avx2(const Kernel& kernel) {
   return kernel(VectorBytes<32>{});
 }
 #endif
 
 /// Calls `kernel(VectorBytes<B>{})`, compiled for vectors of B bytes.
 template <class Kernel>
-auto vectorized(Kernel kernel) {
+auto vectorized(const Kernel& kernel) {
 #ifdef __x86_64__
   if (__builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq")) {
     return run_with_avx512(kernel);

@@ -12,6 +12,17 @@ constexpr Offset copy_grain = 1 << 16;
 
 bool is_hermitian(Method method) { return method == Method::cholesky || method == Method::ldlh; }
 
+/// Starts to fetch the head of a front's factor, which is all of a small one. The processor cannot
+/// foresee the order in which its short columns are read.
+template <class T>
+void prefetch(const Front<T>& front, bool upper) {
+  constexpr Offset line = 64 / sizeof(T);
+  constexpr Offset most_lines = 48;
+  const T* factor = upper ? front.upper : front.lower;
+  const Offset size = std::min(Offset{front.order} * front.eliminated, most_lines * line);
+  for (Offset k = 0; k < size; k += line) __builtin_prefetch(factor + k);
+}
+
 /// Rows of interleaved vectors, which are the columns of a Block. One vector is the common case,
 /// and too short for a call or a loop.
 template <class T>
@@ -98,6 +109,7 @@ void Sweeps<T>::forward(std::span<const Front<T>> fronts, Method method, Operati
 
   const auto sweep_front = [&](Index f, Block<T> local, bool shared) {
     const Front<T>& front = fronts[f];
+    if (f + 1 < structure_.fronts()) prefetch(fronts[f + 1], transposed);
     const Index pivots = structure_.pivots(f);
     const Block<T> updates = local.at(0, front.summed);
     std::fill(updates.data, local.column(front.order), T(0));
@@ -146,6 +158,7 @@ void Sweeps<T>::backward(std::span<const Front<T>> fronts, Method method, Operat
 
   const auto sweep_front = [&](Index f, Block<T> local, bool shared) {
     const Front<T>& front = fronts[f];
+    if (f > 0) prefetch(fronts[f - 1], with_upper);
     if (front.eliminated == 0) return;
     const Index* equations = with_upper ? front.rows : front.columns;
     const Index* unknowns = with_upper ? front.columns : front.rows;

@@ -2,6 +2,7 @@
 
 #include "numeric/cpu/products.hpp"
 #include "numeric/cpu/scalar.hpp"
+#include "numeric/cpu/simd.hpp"
 #include "numeric/cpu/tasks.hpp"
 #include "numeric/cpu/vectors.hpp"
 
@@ -23,6 +24,41 @@ Index halfway(Index begin, Index end) {
 bool is_large(Index begin, Index middle, Index end) {
   return Offset{middle - begin} * (end - middle) >= least_shared_entries;
 }
+
+/// A unit lower triangle with entry (i, j) at `l[i * down + j * across]`, and |x_step| vectors with
+/// row i at `x + i * x_step`.
+template <class T>
+struct SmallTriangle {
+  Index size;
+  const T* l;
+  Offset down;
+  Offset across;
+  T* x;
+  Offset x_step;
+
+  void solve() const {
+    if (size <= 1) return;
+    if (std::abs(x_step) == 1) return solve_from<1>(0);
+    vectorized([&](auto bytes) CORBEL_KERNEL { solve_from<bytes() / sizeof(T)>(0); });
+  }
+
+  /// Takes the vectors from `first` on, `Width` at a time, and the rest in ever smaller groups.
+  template <int Width>
+  CORBEL_KERNEL void solve_from(Offset first) const {
+    for (; first + Width <= std::abs(x_step); first += Width) {
+      for (Index j = 0; j + 1 < size; ++j) {
+        const T* source = x + j * x_step + first;
+        for (Index i = j + 1; i < size; ++i) {
+          const T factor = l[i * down + j * across];
+          T* target = x + i * x_step + first;
+#pragma omp simd
+          for (int v = 0; v < Width; ++v) target[v] -= times(factor, source[v]);
+        }
+      }
+    }
+    if constexpr (Width > 1) solve_from<Width / 2>(first);
+  }
+};
 
 }  // namespace
 
@@ -64,13 +100,7 @@ void Trapezoid<T>::solve(Index begin, Index end) const {
     subtract_below(begin, middle, end);
     return solve(middle, end);
   }
-  for (Index i = begin + 1; i < end; ++i) {
-    if (x.stride > 1) {
-      subtract_columns(x.stride, i - begin, x.at(0, begin), &l(i, begin), l.stride, x.column(i));
-      continue;
-    }
-    for (Index j = begin; j < i; ++j) x.data[i] -= times(l(i, j), x.data[j]);
-  }
+  SmallTriangle<T>{end - begin, &l(begin, begin), 1, l.stride, x.column(begin), x.stride}.solve();
 }
 
 template <class T>
@@ -81,23 +111,21 @@ void Trapezoid<T>::solve_transposed(Index begin, Index end) const {
     subtract_above(begin, middle, end);
     return solve_transposed(begin, middle);
   }
-  for (Index j = end - 2; j >= begin; --j) {
-    if (x.stride > 1) {
-      subtract_columns(x.stride, end - j - 1, x.at(0, j + 1), &l(j + 1, j), 1, x.column(j));
-      continue;
-    }
-    for (Index i = end - 1; i > j; --i) x.data[j] -= times(l(i, j), x.data[i]);
-  }
+  // Read from its last entry backwards, Lᵀ is lower triangular too.
+  const Index last = end - 1;
+  SmallTriangle<T>{end - begin, &l(last, last), -l.stride, -1, x.column(last), -x.stride}.solve();
 }
 
 template <class T>
 void Trapezoid<T>::solve() const {
+  if (columns == 0) return;
   solve(0, columns);
   subtract_below(0, columns, order);
 }
 
 template <class T>
 void Trapezoid<T>::solve_transposed() const {
+  if (columns == 0) return;
   subtract_above(0, columns, order);
   solve_transposed(0, columns);
 }

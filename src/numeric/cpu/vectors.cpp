@@ -86,7 +86,8 @@ RealOf<T> largest(const T* x, Index count) {
 template <class T>
 void scale_into(const T* x, Index count, T factor, T* y) {
   vectorized([=](auto /*bytes*/) CORBEL_KERNEL {
-    for (Index i = 0; i < count; ++i) y[i] = times(x[i], factor);
+    const T unaliased = factor;
+    for (Index i = 0; i < count; ++i) y[i] = times(x[i], unaliased);
   });
 }
 
