@@ -110,7 +110,7 @@ class PanelSolve {
     if (ladder_.drops_pivots()) {
       ladder_.keep_small_pivots(true);
       Iterate<T> kept = start();
-      improve_by_krylov(kept);
+      if (!any(kept, &PanelSolve::is_huge)) improve_by_krylov(kept);
       bool is_solved = true;
       for (Offset k = 0; k < b_.columns; ++k) {
         const Residual& residual = kept.residuals[k];
@@ -120,6 +120,10 @@ class PanelSolve {
       if (is_solved) return accept(kept);
       ladder_.keep_small_pivots(false);
     }
+    const bool is_consistent = std::ranges::all_of(dropped, [&](const Residual& residual) {
+      return residual.scaled_error <= *settings_.tolerance && !is_magnified(residual);
+    });
+    if (is_consistent) refuse_inaccurate(dropped);
     refuse_inconsistent(dropped);
   }
 
@@ -182,10 +186,14 @@ class PanelSolve {
   }
 
   /// For a singular matrix. A false pivot magnifies any inconsistency in b by about 1 / epsilon.
+  [[nodiscard]] bool is_magnified(const Residual& residual) const {
+    return is_huge(residual) ||
+           (ladder_.has_false_pivot() &&
+            std::sqrt(settings_.epsilon) * residual.scaled_x > residual.scaled_b);
+  }
+
   [[nodiscard]] bool is_unsolved(const Residual& residual) const {
-    const bool is_magnified = ladder_.has_false_pivot() &&
-                              std::sqrt(settings_.epsilon) * residual.scaled_x > residual.scaled_b;
-    return is_inaccurate(residual) || is_huge(residual) || is_magnified;
+    return is_inaccurate(residual) || is_magnified(residual);
   }
 
   void deliver(const Iterate<T>& iterate) {
@@ -229,7 +237,7 @@ class PanelSolve {
         error, *settings_.tolerance,
         *settings_.tolerance < 4 * settings_.epsilon
             ? "this precision cannot meet so small a tolerance"
-            : "rescale the problem if b or x is near underflow, or else raise the tolerance"));
+            : "look for equations or unknowns of extreme scale, or else raise the tolerance"));
   }
 
   [[noreturn]] void refuse_inconsistent(const std::vector<Residual>& residuals) {

@@ -19,7 +19,7 @@ namespace {
 constexpr double strictest_threshold = 0.5;
 /// The errors of n rows add up in a pivot that should be zero; this allows for uneven weights.
 constexpr double suspicion_margin = 100;
-/// A pivot this large is sound, whatever the size of the matrix.
+/// In full precision a pivot this large is sound, whatever the size of the matrix.
 constexpr double sound_pivot = 1e-2;
 /// False pivots lie within orders of magnitude of each other, and each round is a factorization.
 constexpr double drop_margin = 8;
@@ -49,9 +49,13 @@ double Ladder<T>::factor_epsilon() const {
 /// A pivot no larger may be zero but for rounding errors, or below the singularity threshold.
 template <class T>
 double Ladder<T>::suspicious_pivot() const {
-  const double noise = suspicion_margin * factor_epsilon() * std::max(1.0, summary_.growth);
+  const double n = system_.n();
+  const double noise = suspicion_margin * factor_epsilon() * (n + std::sqrt(n) * summary_.growth);
   const double threshold = *settings_.singularity_threshold;
-  return std::max(threshold, std::min(system_.n() * std::max(noise, threshold), sound_pivot));
+  const double bound = std::max(noise, n * threshold);
+  return rung_.precision == Precision::mixed
+             ? bound
+             : std::clamp(bound, threshold, std::max(threshold, sound_pivot));
 }
 
 template <class T>
@@ -99,18 +103,18 @@ void Ladder<T>::forget_findings() {
 }
 
 template <class T>
-void Ladder<T>::factor(std::span<const T> values, bool afresh) {
+void Ladder<T>::factor(std::span<const T> values, Start start) {
   check_value_count(system_.problem(), values.data(), values.size());
   has_values_ = false;
   must_examine_ = false;
   forget_findings();
   report_.warnings.clear();
   report_.inertia.reset();
-  if (afresh) {
+  if (start != Start::continued) {
     rung_ = first_rung();
     cleared_.reset();
   }
-  system_.load(values, afresh);
+  system_.load(values, start);
   has_values_ = true;
   try {
     ensure_factors();
@@ -180,7 +184,11 @@ bool Ladder<T>::review_singular(const Probe& probe) {
   if (system_.kind() == Kind::spd && settings_.detects_singularity()) {
     return use_full_precision(reason) || leave_cholesky(probe.peak);
   }
-  if (remove_doubts(reason) || (is_undecided && pivot_strictly(reason))) return true;
+  // Factors with great growth may be too inaccurate to tell, even with delays.
+  const bool is_inaccurate = is_undecided && summary_.growth * std::cbrt(factor_epsilon()) > 1;
+  if (is_inaccurate ? climb(reason)
+                    : remove_doubts(reason) || (is_undecided && pivot_strictly(reason)))
+    return true;
   if (settings_.detects_singularity()) {
     if (drop_more()) return true;
     hidden_ = probe;
@@ -212,7 +220,7 @@ bool Ladder<T>::drop_less() {
 template <class T>
 bool Ladder<T>::leave_cholesky(Index row) {
   forget_findings();
-  if (system_.confirm_kind()) return true;
+  if (correct_kind()) return true;
   if (settings_.kind != Kind::spd) {
     note_step(report_, "LDL factorization: the matrix is not positive definite");
     system_.give_up_cholesky();
@@ -229,12 +237,30 @@ bool Ladder<T>::leave_cholesky(Index row) {
 /// Rules out all that can make a regular matrix look singular.
 template <class T>
 bool Ladder<T>::remove_doubts(const std::string& reason) {
-  if (!system_.confirm_kind() && !use_full_precision(reason) && !system_.rematch() &&
-      !delay_pivots(reason)) {
-    return false;
+  return correct_kind() || use_full_precision(reason) || rematch() || delay_pivots(reason);
+}
+
+/// Applies a change to the system. Factors are taken for lost while it runs, since it may throw.
+template <class T>
+template <class Change>
+bool Ladder<T>::change_system(Change&& change) {
+  const bool had_factors = std::exchange(has_factors_, false);
+  if (change()) {
+    forget_findings();
+    return true;
   }
-  forget_findings();
-  return true;
+  has_factors_ = had_factors;
+  return false;
+}
+
+template <class T>
+bool Ladder<T>::correct_kind() {
+  return change_system([&] { return system_.confirm_kind(); });
+}
+
+template <class T>
+bool Ladder<T>::rematch() {
+  return change_system([&] { return system_.rematch(); });
 }
 
 template <class T>
@@ -267,15 +293,8 @@ bool Ladder<T>::pivot_strictly(const std::string& reason) {
 
 template <class T>
 bool Ladder<T>::climb(const std::string& reason) {
-  // Whatever fails below may already have dropped the plan.
-  const bool had_factors = std::exchange(has_factors_, false);
-  if (remove_doubts(reason) || pivot_strictly(reason)) return true;
-  if (system_.move_to_cpu(reason)) {
-    forget_findings();
-    return true;
-  }
-  has_factors_ = had_factors;
-  return false;
+  return remove_doubts(reason) || pivot_strictly(reason) ||
+         change_system([&] { return system_.move_to_cpu(reason); });
 }
 
 template <class T>
@@ -295,17 +314,10 @@ void Ladder<T>::make_exact() {
   keep_small_pivots(false);
   ensure_factors();
   if (system_.n() == 0) return;
-  has_factors_ = false;
-  if (system_.confirm_kind()) {
-    forget_findings();
-  } else if (!use_full_precision(reason)) {
-    has_factors_ = true;
-  }
-  ensure_factors();
-  if (!is_stable()) delay_pivots(reason);
-  ensure_factors();
-  if (is_suspicious()) examine();
-  if (!is_stable() && delay_pivots(reason)) examine();
+  do {
+    ensure_factors();
+    if (is_stable() && is_suspicious()) examine();
+  } while (correct_kind() || use_full_precision(reason) || (!is_stable() && delay_pivots(reason)));
   publish();
 }
 

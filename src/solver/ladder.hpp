@@ -19,7 +19,7 @@ class Ladder {
  public:
   Ladder(System<T>& system, const Settings& settings, Report& report);
 
-  void factor(std::span<const T> values, bool afresh);
+  void factor(std::span<const T> values, Start start);
   /// Factors again after a change or a failure. Throws InputError if there are no values.
   void ensure_factors();
 
@@ -65,6 +65,10 @@ class Ladder {
   bool drop_less();
   bool leave_cholesky(Index row);
   bool remove_doubts(const std::string& reason);
+  template <class Change>
+  bool change_system(Change&& change);
+  bool correct_kind();
+  bool rematch();
   bool use_full_precision(const std::string& reason);
   bool delay_pivots(const std::string& reason);
   bool pivot_strictly(const std::string& reason);

@@ -1,6 +1,7 @@
 #include "solver/preparation.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <functional>
 #include <limits>
@@ -48,8 +49,15 @@ Preparation prepare(Kind kind, const Pattern& pattern, std::span<const T> values
   return match(kind, pattern, magnitudes, threads);
 }
 
-std::size_t fingerprint(std::span<const std::byte> bytes) {
-  return std::hash<std::string_view>{}({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+std::size_t fingerprint(std::span<const std::byte> bytes, int threads) {
+  constexpr Offset chunk_bytes = 1 << 20;
+  const std::string_view text(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+  std::atomic<std::size_t> sum = 0;
+  parallel_chunks(
+      threads, std::ssize(text), chunk_bytes, [&](Offset begin, Offset end, int /*thread*/) {
+        sum += std::hash<std::string_view>{}(text.substr(begin, end - begin)) * (begin + 1);
+      });
+  return sum;
 }
 
 #define INSTANTIATE(T) \

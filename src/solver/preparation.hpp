@@ -26,7 +26,7 @@ template <class T>
 Preparation prepare(Kind kind, const Pattern& pattern, std::span<const T> values, bool always,
                     int threads);
 
-/// Tells whether values are those that were matched before, without keeping them.
-std::size_t fingerprint(std::span<const std::byte> bytes);
+/// Tells whether values have been seen before, without keeping them.
+std::size_t fingerprint(std::span<const std::byte> bytes, int threads);
 
 }  // namespace corbel

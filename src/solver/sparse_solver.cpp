@@ -68,9 +68,9 @@ class SparseSolver<T>::Implementation {
     report_.seconds.analysis = stopwatch.seconds();
   }
 
-  void factor(std::span<const T> values, bool afresh) {
+  void factor(std::span<const T> values, Start start) {
     const Stopwatch stopwatch;
-    ladder().factor(values, afresh);
+    ladder().factor(values, start);
     record_peak();
     report_.seconds.factor = stopwatch.seconds();
   }
@@ -131,9 +131,11 @@ SparseSolver<T>::SparseSolver(Options options)
 template <Scalar T>
 SparseSolver<T>::SparseSolver(const SparseView<T>& a, Options options)
     : SparseSolver(std::move(options)) {
-  guarded([&] { implementation().require_device(); });
-  analyse(a);
-  factor(a.values);
+  guarded([&] {
+    implementation().require_device();
+    implementation().analyse(a);
+    implementation().factor(a.values, Start::as_analysed);
+  });
 }
 
 template <Scalar T>
@@ -165,12 +167,12 @@ void SparseSolver<T>::analyse(const SparseMatrix<T>& a) {
 
 template <Scalar T>
 void SparseSolver<T>::factor(std::span<const T> values) {
-  guarded([&] { implementation().factor(values, true); });
+  guarded([&] { implementation().factor(values, Start::afresh); });
 }
 
 template <Scalar T>
 void SparseSolver<T>::refactor(std::span<const T> values) {
-  guarded([&] { implementation().factor(values, false); });
+  guarded([&] { implementation().factor(values, Start::continued); });
 }
 
 template <Scalar T>

@@ -2,6 +2,9 @@
 
 #include <corbel/error.hpp>
 
+#include <algorithm>
+#include <cmath>
+
 #include <fmt/core.h>
 
 #include "numeric/cpu/executor.hpp"
@@ -14,6 +17,16 @@ namespace corbel {
 namespace {
 
 constexpr const char* matching_step = "weighted matching and scaling";
+
+/// Where pivots can only be perturbed, one that is not quite negligible would still cause ruinous
+/// growth. Any much larger may be true, and then perturbing it would stall refinement.
+FactorRequest for_device(FactorRequest request, Device device) {
+  if (device == Device::gpu && request.pivoting == Pivoting::local &&
+      request.method != Method::cholesky) {
+    request.negligible = std::max(request.negligible, std::pow(request.perturbation, 1.5));
+  }
+  return request;
+}
 
 }  // namespace
 
@@ -48,15 +61,12 @@ template <class T>
 void System<T>::study(std::span<const T> values) {
   const Kind kind = find_kind(problem_, values, settings_);
   adopt(kind, prepare(kind, *problem_.pattern, values, false, settings_.threads), values);
-  has_studied_values_ = true;
 }
 
 template <class T>
 void System<T>::adopt(Kind kind, Preparation preparation, std::span<const T> values) {
-  if (preparation.is_matched()) {
-    note_step(report_, matching_step);
-    matched_values_ = fingerprint(std::as_bytes(values));
-  }
+  if (preparation.is_matched()) note_step(report_, matching_step);
+  studied_values_ = fingerprint(std::as_bytes(values), settings_.threads);
   if ((kind == Kind::general) != (kind_ == Kind::general) ||
       preparation.row_of_column != preparation_.row_of_column ||
       preparation.partner != preparation_.partner) {
@@ -65,6 +75,27 @@ void System<T>::adopt(Kind kind, Preparation preparation, std::span<const T> val
   scaling_is_stale_ = scaling_is_stale_ || preparation.is_matched() || preparation_.is_matched();
   preparation_ = std::move(preparation);
   report_.kind = kind_ = kind;
+}
+
+template <class T>
+bool System<T>::has_studied(std::span<const T> values) const {
+  return studied_values_ == fingerprint(std::as_bytes(values), settings_.threads);
+}
+
+/// Learns what it can from the caller's new values without a download, unless they are the first.
+template <class T>
+void System<T>::look_at(std::span<const T> values) {
+  if (studied_values_ && cuda::is_device_memory(values.data())) return;
+  if (studied_values_ && loads_ > 0) {
+    if (!kind_is_confirmed_) check_kind(host_.in_pattern_order(problem_, values, settings_));
+    return;
+  }
+  // The analysis had no values, or may have had placeholders.
+  HostValues<T> host;
+  values = host.in_pattern_order(problem_, values, settings_);
+  if (!has_studied(values)) study(values);
+  kind_is_confirmed_ = true;
+  if (!structure_) choice_.reset();
 }
 
 template <class T>
@@ -214,20 +245,15 @@ void System<T>::upload(std::span<const T> values) {
 }
 
 template <class T>
-void System<T>::load(std::span<const T> values, bool afresh) {
+void System<T>::load(std::span<const T> values, Start start) {
+  const bool afresh = start != Start::continued;
   check_value_count(problem_, values.data(), values.size());
   if (n() == 0) return;
   if (afresh) std::erase_if(report_.steps, [](const auto& step) { return step != matching_step; });
   matching_is_fresh_ = false;
-  kind_is_confirmed_ = kind_ == Kind::general || (problem_.mirrored && !is_complex<T>) ||
-                       (problem_.mirrored && kind_ == Kind::symmetric);
-  if (!has_studied_values_) {
-    study(HostValues<T>().in_pattern_order(problem_, values, settings_));
-    kind_is_confirmed_ = true;
-    if (!structure_) choice_.reset();
-  } else if (!kind_is_confirmed_ && !cuda::is_device_memory(values.data())) {
-    check_kind(host_.in_pattern_order(problem_, values, settings_));
-  }
+  kind_is_confirmed_ = start == Start::as_analysed || kind_ == Kind::general ||
+                       (problem_.mirrored && (!is_complex<T> || kind_ == Kind::symmetric));
+  if (start != Start::as_analysed) look_at(values);
   if (afresh && has_moved_) choice_.reset();
   if (!structure_) analyse();
   if (!choice_) choose();
@@ -235,6 +261,7 @@ void System<T>::load(std::span<const T> values, bool afresh) {
     open_device();
     upload(values);
   });
+  ++loads_;
 }
 
 template <class T>
@@ -244,7 +271,7 @@ FactorSummary System<T>::factor(Precision precision, FactorRequest request) {
   const auto attempt = [&] {
     plan(precision);
     announce(settings_, "factorization");
-    outcome = workbench_->executor->factor(request);
+    outcome = workbench_->executor->factor(for_device(request, workbench_->device));
   };
   try {
     attempt();
@@ -272,11 +299,10 @@ template <class T>
 bool System<T>::rematch() {
   if (matching_is_fresh_ || kind_ == Kind::spd) return false;
   const Array<T> values = workbench_->executor->values();
-  const std::size_t print = fingerprint(std::as_bytes(std::span(values)));
-  const bool is_new = !preparation_.is_matched() || print != matched_values_;
+  const bool is_new = !preparation_.is_matched() || !has_studied(values);
   if (is_new) {
     Preparation preparation = prepare<T>(kind_, *problem_.pattern, values, true, settings_.threads);
-    if (preparation_.reorders()) {
+    if (preparation_.reorders() && loads_ > 1) {
       // Values that drift once will drift again, and delaying costs less than analysing each time.
       preparation.row_of_column = preparation_.row_of_column;
       preparation.partner = preparation_.partner;

@@ -15,6 +15,12 @@
 
 namespace corbel {
 
+enum class Start {
+  as_analysed,  ///< the very values that the analysis saw
+  afresh,
+  continued,  ///< keep what earlier values needed
+};
+
 /// A change only marks what it makes stale, and `factor` rebuilds that. So the object stays usable
 /// after any exception.
 template <class T>
@@ -23,8 +29,8 @@ class System {
   /// Analyses. A problem that does not fit, or lacks its GPU, is refused only by `load`.
   System(const SparseView<T>& a, const Settings& settings, Report& report);
 
-  /// Takes new values. With `afresh`, returns to the device first chosen.
-  void load(std::span<const T> values, bool afresh);
+  /// Takes new values. Unless they continue a sequence, returns to the device first chosen.
+  void load(std::span<const T> values, Start start);
   /// The method is the kind's; the request's is ignored.
   FactorSummary factor(Precision precision, FactorRequest request);
 
@@ -47,6 +53,8 @@ class System {
  private:
   void study(std::span<const T> values);
   void adopt(Kind kind, Preparation preparation, std::span<const T> values);
+  void look_at(std::span<const T> values);
+  [[nodiscard]] bool has_studied(std::span<const T> values) const;
   bool check_kind(std::span<const T> values);
   void analyse();
   void choose();
@@ -66,10 +74,13 @@ class System {
   HostValues<T> host_;
 
   Kind kind_ = Kind::automatic;
-  bool has_studied_values_ = false;
+  /// The fingerprint of the values that the kind and the preparation come from.
+  std::optional<std::size_t> studied_values_;
+  /// The number of calls of `load` that have succeeded.
+  Offset loads_ = 0;
   bool kind_is_confirmed_ = false;
   Preparation preparation_;
-  std::size_t matched_values_ = 0;  ///< their fingerprint
+
   bool matching_is_fresh_ = false;
 
   std::shared_ptr<const Structure> structure_;  ///< null when stale

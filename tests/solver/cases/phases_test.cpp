@@ -55,6 +55,15 @@ TEST(Phases, AnalysisNeedsNoValues) {
   }
 }
 
+TEST(Phases, PlaceholdersInTheAnalysisDoNoHarm) {
+  const auto a = random_spd<double>(60, 1);
+  SparseSolver<double> solver(tested());
+  solver.analyse(changed(a, [](Index, Index, double& value) { value = 0; }));
+  solver.factor(a.values);
+  EXPECT_EQ(solver.report().kind, Kind::spd);
+  expect_solves(solver, a);
+}
+
 TEST(Phases, TheSolverKeepsItsOwnCopyAndCanMove) {
   const auto a = random_general<double>(40, 1);
   SparseSolver first(SparseMatrix<double>(a), tested());

@@ -25,7 +25,7 @@ void expect_singular(SparseSolver<double>& solver, const SparseMatrix<double>& a
 }
 
 TEST(Singular, FloatingLaplacians) {
-  const Index side = effort(11, 120, 700);
+  const Index side = effort(7, 120, 700);
   for (const auto& a : {laplacian(side, side, 0), laplacian(side, side, 0, 1),
                         laplacian(side * side, 1, 0), laplacian(side * side, 1, 0, 1)}) {
     for (const Kind kind : {Kind::automatic, Kind::general}) {

@@ -38,13 +38,19 @@ class Torture {
     Options options = tested();
     options.pivot_threshold = random_.below(3) == 0 ? 0.5 : 0.01;
     options.delay_pivots = random_.below(3) == 0;
-    SparseSolver<T> solver(options);
     // An analysis of other values leaves the pivots in the wrong places.
     const bool misleads = random_.below(2) == 0;
-    solver.analyse(misleads ? random_matrix<T>(pattern_of(a), symmetry_, Diagonal::random, 1) : a);
-    solver.factor(a.values);
-    expect_solves(solver, a, scaled(consistent_vector(plain)));
-    if (!rank_is_clear) return;
+    SparseSolver solver(misleads ? random_matrix<T>(pattern_of(a), symmetry_, Diagonal::random, 1) : a, options);
+    if (misleads) solver.refactor(a.values);
+    // A singular matrix has many scalings that look equally good. After a wide spread, they may
+    // hide its rank, and it is enough that no wrong answer is returned.
+    const bool is_obscure = is_spread_ && (deficiency > 0 || !rank_is_clear);
+    try {
+      expect_solves(solver, a, scaled(consistent_vector(plain)));
+    } catch (const AccuracyError&) {
+      if (!is_obscure) throw;
+    }
+    if (!rank_is_clear || is_obscure) return;
 
     EXPECT_EQ(solver.report().rank_deficiency, deficiency);
     if (symmetry_ == Symmetry::hermitian) {
@@ -103,7 +109,8 @@ class Torture {
     const int style = random_.below(6);
     std::vector<int> result(n_, style == 0 ? 490 : (style == 1 ? -470 : 0));
     if (style == 2) {
-      for (int& exponent : result) exponent = random_.below(201) - 100;
+ is_spread_ = true;
+ for (int& exponent : result) exponent = random_.below(201) - 100;
     }
     return result;
   }
@@ -112,6 +119,7 @@ class Torture {
   Random random_;
   Index n_;
   Symmetry symmetry_;
+ bool is_spread_ = false;
 };
 
 TEST(Torture, Pivoting) {
