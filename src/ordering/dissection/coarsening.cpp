@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <atomic>
 #include <bit>
+#include <numeric>
 #include <utility>
 
 namespace corbel::dissection {
@@ -75,19 +76,23 @@ Choices choose(const Subgraph& graph, Index heaviest, std::uint32_t seed, Team& 
 /// Clusters as linked lists of fine vertices.
 struct Clusters {
   Index count = 0;
+  Index limit = 0;  ///< The weight up to which a cluster takes more members.
   std::span<Index> cluster_of;
   std::span<Index> heads;
   std::span<Index> next;
   /// Until contraction, `first` holds the sum of the members' degrees.
   std::span<Vertex> vertices;
 
-  Index open() {
-    heads[count] = none;
-    vertices[count] = {};
-    return count++;
+  void open(Index cluster) const {
+    heads[cluster] = none;
+    vertices[cluster] = {};
   }
 
-  void add(Index cluster, Index v, const Vertex& vertex) {
+  [[nodiscard]] bool has_room(Index cluster, const Vertex& vertex) const {
+    return vertices[cluster].weight + vertex.weight <= limit;
+  }
+
+  void add(Index cluster, Index v, const Vertex& vertex) const {
     cluster_of[v] = cluster;
     next[v] = std::exchange(heads[cluster], v);
     vertices[cluster].first += vertex.degree;
@@ -95,38 +100,91 @@ struct Clusters {
   }
 };
 
+/// Makes clusters, from `cluster` on, of the pairs whose first vertex is in [begin, end), and adds
+/// the vertices of that range that wish for them. Returns those left over, in the range of `spare`.
+std::span<Index> gather_range(const Subgraph& graph, const Choices& choices, Index begin, Index end,
+                              Index cluster, const Clusters& clusters, std::span<Index> spare) {
+  const auto list = spare.subspan(begin, end - begin);
+  const auto select = [&](const auto& is_selected) {
+    std::size_t count = 0;
+    for (Index v = begin; v < end; ++v) {
+      list[count] = v;
+      count += is_selected(v) ? 1 : 0;
+    }
+    return list.first(count);
+  };
+  for (const Index v : select([&](Index u) { return choices.mates[u] >= u; })) {
+    const Index mate = choices.mates[v];
+    clusters.open(cluster);
+    clusters.add(cluster, v, graph.vertices[v]);
+    if (mate != v) clusters.add(cluster, mate, graph.vertices[mate]);
+    ++cluster;
+  }
+  std::size_t left_over = 0;
+  for (const Index v : select([&](Index u) { return choices.mates[u] == none; })) {
+    const Index wish = choices.wishes[v];
+    const Index first = wish == none ? none : std::min(wish, choices.mates[wish]);
+    if (first >= begin && first < end &&
+        clusters.has_room(clusters.cluster_of[first], graph.vertices[v])) {
+      clusters.add(clusters.cluster_of[first], v, graph.vertices[v]);
+    } else {
+      list[left_over++] = v;
+    }
+  }
+  return list.first(left_over);
+}
+
 /// Vertices that find their wish full gather in a cluster of their own, as do isolated ones, so
 /// that stars and scattered graphs shrink too.
-Clusters gather(const Subgraph& graph, const Choices& choices, Index heaviest, Scratch& scratch) {
-  Clusters clusters{.cluster_of = scratch.take<Index>(graph.n),
+void gather_rest(const Subgraph& graph, const Choices& choices,
+                 std::span<const std::span<Index>> rest, Clusters& clusters, Team& team) {
+  Scratch scratch(team);
+  const auto successors = scratch.take<Index>(clusters.count);  // Where each sends its joiners.
+  std::iota(successors.begin(), successors.end(), 0);
+  Index of_isolated = none;
+  for (const std::span<Index> of_chunk : rest) {
+    for (const Index v : of_chunk) {
+      const Vertex& vertex = graph.vertices[v];
+      const Index wish = choices.wishes[v];
+      Index own = none;
+      Index& without_wish = vertex.degree == 0 ? of_isolated : own;
+      Index& cluster = wish == none ? without_wish : successors[clusters.cluster_of[wish]];
+      if (cluster == none || !clusters.has_room(cluster, vertex)) {
+        cluster = clusters.count++;
+        clusters.open(cluster);
+      }
+      clusters.add(cluster, v, vertex);
+    }
+  }
+}
+
+Clusters gather(const Subgraph& graph, const Choices& choices, Index heaviest, Team& team,
+                Scratch& scratch) {
+  const Offset limit = std::min<Offset>(heaviest, growth_limit * graph.weight / graph.n);
+  Clusters clusters{.limit = static_cast<Index>(limit),
+                    .cluster_of = scratch.take<Index>(graph.n),
                     .heads = scratch.take<Index>(graph.n),
                     .next = scratch.take<Index>(graph.n),
                     .vertices = scratch.take<Vertex>(graph.n)};
-  const auto successors = scratch.take<Index>(graph.n);  // Where each cluster sends its joiners.
-  for (Index v = 0; v < graph.n; ++v) {
-    const Index mate = choices.mates[v];
-    if (mate < v) continue;
-    const Index cluster = clusters.open();
-    successors[cluster] = cluster;
-    clusters.add(cluster, v, graph.vertices[v]);
-    if (mate != v) clusters.add(cluster, mate, graph.vertices[mate]);
-  }
-  const Offset limit = std::min<Offset>(heaviest, growth_limit * graph.weight / graph.n);
-  Index of_isolated = none;
-  for (Index v = 0; v < graph.n; ++v) {
-    if (choices.mates[v] != none) continue;
-    const Vertex& vertex = graph.vertices[v];
-    const Index wish = choices.wishes[v];
-    if (wish == none && vertex.degree > 0) {
-      clusters.add(clusters.open(), v, vertex);
-      continue;
+  Scratch temporary(team);
+  const Chunks chunks(graph.n, graph.n);
+  const auto firsts = temporary.filled<Index>(chunks.count() + 1, 0);
+  team.for_each(chunks.count(), [&](Index chunk) {
+    Index pairs = 0;
+    for (Index v = chunks.begin(chunk), end = chunks.end(chunk); v < end; ++v) {
+      pairs += choices.mates[v] >= v ? 1 : 0;
     }
-    Index& cluster = wish == none ? of_isolated : successors[clusters.cluster_of[wish]];
-    if (cluster == none || clusters.vertices[cluster].weight + vertex.weight > limit) {
-      cluster = clusters.open();
-    }
-    clusters.add(cluster, v, vertex);
-  }
+    firsts[chunk + 1] = pairs;
+  });
+  std::partial_sum(firsts.begin(), firsts.end(), firsts.begin());
+  clusters.count = firsts.back();
+  const auto spare = temporary.take<Index>(graph.n);
+  const auto rest = temporary.take<std::span<Index>>(chunks.count());
+  team.for_each(chunks.count(), [&](Index chunk) {
+    rest[chunk] = gather_range(graph, choices, chunks.begin(chunk), chunks.end(chunk),
+                               firsts[chunk], clusters, spare);
+  });
+  gather_rest(graph, choices, rest, clusters, team);
   return clusters;
 }
 
@@ -190,7 +248,7 @@ Subgraph contract(const Subgraph& fine, const Clusters& clusters, Team& team, Sc
 Coarsening coarsen(const Subgraph& fine, Index heaviest, std::uint32_t seed, Team& team,
                    Scratch& scratch) {
   const Choices choices = choose(fine, heaviest, seed, team, scratch);
-  const Clusters clusters = gather(fine, choices, heaviest, scratch);
+  const Clusters clusters = gather(fine, choices, heaviest, team, scratch);
   return {.graph = contract(fine, clusters, team, scratch), .cluster_of = clusters.cluster_of};
 }
 

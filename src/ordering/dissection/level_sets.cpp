@@ -87,14 +87,21 @@ std::vector<Index> find_corners(const Subgraph& graph, std::span<const Distance>
 struct Extent {
   Distances low;
   Distances high;
+};
 
-  void include(const Distances& distances) {
+Extent extent_of(std::span<const Distances> distances) {
+  Distances low = distances[0];
+  Distances high = distances[0];
+  for (const Distances& of_vertex : distances) {
+#pragma omp simd
     for (Index k = 0; k < landmark_count; ++k) {
-      low[k] = std::min(low[k], distances[k]);
-      high[k] = std::max(high[k], distances[k]);
+      const Distance distance = of_vertex[k];
+      low[k] = distance < low[k] ? distance : low[k];
+      high[k] = distance > high[k] ? distance : high[k];
     }
   }
-};
+  return {low, high};
+}
 
 struct LevelSet {
   Index landmark = none;
@@ -104,8 +111,7 @@ struct LevelSet {
 
 LevelSet cheapest_level_set(const Subgraph& graph, std::span<const Distances> distances,
                             Team& team) {
-  Extent extent{.low = distances[0], .high = distances[0]};
-  for (const Distances& of_vertex : distances) extent.include(of_vertex);
+  const Extent extent = extent_of(distances);
   std::array<Index, landmark_count> origins{};  // Where distance 0 would be in a histogram.
   Index levels = 0;
   for (Index k = 0; k < landmark_count; ++k) {

@@ -14,9 +14,6 @@ namespace {
 
 /// A vertex is dense when its degree exceeds this times the root of n, as in AMD.
 constexpr double dense_factor = 10;
-/// So is one above both that root and this times the mean degree: it hides the geometry of the
-/// rest.
-constexpr double hub_factor = 50;
 
 Index degree(const Graph& graph, Index v) {
   return static_cast<Index>(graph.starts[v + 1] - graph.starts[v]);
@@ -75,9 +72,7 @@ Reduction::Reduction(const Graph& graph, Team& team) : n_(graph.n) {
 /// Sets `core_of` to the core vertex that each vertex leads, or none.
 void Reduction::classify(const Graph& graph, std::span<const Index> leaders,
                          std::span<Index> core_of, Team& team) {
-  const double mean_degree = static_cast<double>(graph.starts[n_]) / std::max(n_, 1);
-  const double root = std::sqrt(n_);
-  const double dense_degree = std::clamp(hub_factor * mean_degree, root, dense_factor * root);
+  const double dense_degree = dense_factor * std::sqrt(n_);
   const auto is_dense = [&](Index v) {
     if (degree(graph, v) <= dense_degree) return false;
     return std::ranges::count_if(graph.adjacent(v), [&](Index u) { return leaders[u] == u; }) >

@@ -40,11 +40,11 @@ constexpr Side opposite(Side side) { return side == left ? right : left; }
 /// The total weight on each side.
 using SideWeights = std::array<Index, 3>;
 
-inline constexpr float mild_penalty = 1.0F;
+inline constexpr float mild_penalty = 0.75F;
 inline constexpr float steep_penalty = 2.0F;
 
 /// What bisections are compared by: the `size` of the cut or separator, times a penalty for
-/// imbalance. That is 5% at 2:3, 16% at 1:2 and 2.2 times at 1:4, which keeps the tree shallow.
+/// imbalance. That is 3% at 2:3, 12% at 1:2 and double at 1:4, which keeps the tree shallow.
 inline float bisection_cost(float size, const SideWeights& weights) {
   constexpr float nonzero = 0.5F;  // Keeps empty sides and empty separators comparable.
   const float a = static_cast<float>(weights[left]) + nonzero;
