@@ -1,5 +1,5 @@
 # The target older_gpus shows that the kernels compile for the cards that take other paths through
-# them than sm_90 does. Nothing runs its code, so the assembler does not optimize.
+# them than sm_90 does. Nothing runs its code, so it is not optimized.
 if(NOT CORBEL_CUDA)
   add_custom_target(older_gpus)
   return()
@@ -8,6 +8,8 @@ get_target_property(kernels corbel_gpu SOURCES)
 list(FILTER kernels INCLUDE REGEX "\\.cu$")
 add_library(older_gpus OBJECT EXCLUDE_FROM_ALL ${kernels})
 target_link_libraries(older_gpus PRIVATE corbel_gpu)
-target_compile_options(older_gpus PRIVATE -Xptxas=-O0)
+if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 13)
+  target_compile_options(older_gpus PRIVATE --Ofast-compile=max)
+endif()
 set_target_properties(older_gpus PROPERTIES CUDA_ARCHITECTURES "75-real;80-real"
                                             OPTIMIZE_DEPENDENCIES ON)

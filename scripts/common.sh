@@ -6,7 +6,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 # Debian and Ubuntu packages. None of them brings in or changes a GPU driver.
 build_packages=(g++ cmake ninja-build libopenblas-openmp-dev libsuitesparse-dev libarchive-dev
   zlib1g-dev libfmt-dev libcli11-dev nlohmann-json3-dev)
-test_packages=(libgtest-dev liblapacke-dev libboost-context-dev)
+test_packages=(libgtest-dev libboost-context-dev python3)
 
 jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(env -u OMP_NUM_THREADS nproc)}
 export CMAKE_BUILD_PARALLEL_LEVEL=$jobs CTEST_PARALLEL_LEVEL=${CTEST_PARALLEL_LEVEL:-$jobs}
@@ -19,11 +19,10 @@ install_missing() {
     say "This system has no apt-get. Going on as if it had the equivalents of: $*"
     return
   fi
-  local package missing=() as_root=()
+  local package state missing=() as_root=()
   for package; do
-    if [[ $(dpkg-query --show --showformat='${db:Status-Status}' "$package" 2>&1) != installed* ]]; then
-      missing+=("$package")
-    fi
+    state=$(dpkg-query --show --showformat='${db:Status-Status}' "$package" 2>/dev/null) || true
+    [[ $state == installed* ]] || missing+=("$package")
   done
   ((${#missing[@]} > 0)) || return 0
 

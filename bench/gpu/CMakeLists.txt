@@ -1,5 +1,5 @@
 # corbel_bench: Corbel against cuDSS, which is optional and is loaded at run time.
-set(CORBEL_CUDSS_ROOT "" CACHE PATH "The folder that holds cuDSS's include/ and lib/")
+set(CORBEL_CUDSS_ROOT "$ENV{CORBEL_CUDSS_ROOT}" CACHE PATH "The folder that holds cuDSS's include/ and lib/")
 find_path(CORBEL_CUDSS_INCLUDE_DIR cudss.h HINTS ${CORBEL_CUDSS_ROOT}/include)
 
 add_executable(corbel_bench card.cpp comparison.cpp corbel_contender.cpp main.cpp measure.cpp

@@ -17,3 +17,6 @@ target_include_directories(corbel_gpu_emulated PUBLIC ${PROJECT_SOURCE_DIR}/incl
                                                       ${PROJECT_SOURCE_DIR}/src)
 # At -O3 the unrolled tiles take several times as long to compile, and run no faster.
 target_compile_options(corbel_gpu_emulated PRIVATE $<$<CONFIG:Release>:-O2>)
+if(CORBEL_SANITIZE) # A misaligned access is a fault on a GPU.
+  target_compile_options(corbel_gpu_emulated PRIVATE -fsanitize=alignment)
+endif()
