@@ -59,9 +59,8 @@ CORBEL_DEVICE void release_writes() {
 #endif
 }
 
-// A value can announce itself: its place is filled with this byte, which makes a NaN that no
-// arithmetic produces, until it is published. That saves a fence and a round trip.
-inline constexpr int unpublished_byte = 0xff;
+// A value can announce itself: until it is published all bits of its place are set, which makes a
+// NaN that no arithmetic produces. That saves a fence and a round trip.
 
 template <class R>
 CORBEL_DEVICE R unpublished_real() {

@@ -32,12 +32,18 @@ struct TileMemory {
   T right[Shape::stages * Shape::depth * Shape::right_stride];
 };
 
-/// Where some column of each operand starts, and the elements from one column to the next.
+/// Where the next column of each operand starts, aligned to 16 bytes.
 template <class T>
-struct OperandSlice {
+struct Operands {
   const T* left;
   const T* right;
   int stride;
+  /// After every 64 columns the stride falls by this, and so does the row at which columns start:
+  /// 64 in a trapezoid of block columns, 0 in a rectangle.
+  int taper;
+  /// A bit for each column, set where S is negative; null if S = I.
+  const unsigned* signs;
+  bool conjugate_right;
 };
 
 CORBEL_DEVICE float negate_if(unsigned condition, float x) {
@@ -68,6 +74,12 @@ class TileProduct {
       : memory_(memory), rows_(rows), columns_(columns) {
     idle_ = first_row() >= rows || first_column() >= columns ||
             (lower && first_row() + warp_rows <= first_column());
+    clear();
+  }
+
+  CORBEL_DEVICE void clear() {
+#pragma unroll
+    for (int i = 0; i < down * across * 4; ++i) sums_[i / 4 / across][i / 4 % across][i % 4] = T(0);
   }
 
   /// Calls `visit(i, j, sum)` for each of this thread's sums, unless its warp has none wanted.
@@ -85,44 +97,50 @@ class TileProduct {
     }
   }
 
-  /// Adds the product over columns [first, end). `slice(k)` gives the operands from column k on,
-  /// aligned to 16 bytes, and `signs(k)` a bit for each negative S from there. If `LeftIsTile`, A
-  /// is the tile in shared memory instead, with zeros in its columns up to the next multiple of 8.
-  /// Shared memory must be free on entry, and is on return.
-  template <bool LeftIsTile, class Slice, class Signs>
-  CORBEL_DEVICE void add(int first, int end, bool conjugate_right, Slice slice, Signs signs) {
+  /// Adds the product over `depth` columns. If `LeftIsTile`, A is the tile in shared memory
+  /// instead, with zeros in its columns up to the next multiple of 8. Shared memory must be free on
+  /// entry, and is on return.
+  template <bool LeftIsTile>
+  CORBEL_DEVICE void add(Operands<T> operands, int depth) {
     const auto fetch = [&](int k, int stage) {
-      if (k < end) {
-        const OperandSlice<T> operands = slice(k);
+      if (k < depth) {
         if constexpr (!LeftIsTile) {
-          copy<Shape::rows>(left_stage(stage), operands.left, operands.stride, rows_, end - k);
+          copy<Shape::rows>(left_stage(stage), operands.left, operands.stride, rows_, depth - k);
         }
         copy<Shape::columns>(right_stage(stage), operands.right, operands.stride, columns_,
-                             end - k);
+                             depth - k);
+        const int taper = (k + Shape::depth) % Shape::columns == 0 ? operands.taper : 0;
+        operands.left += Shape::depth * operands.stride - taper;
+        operands.right += Shape::depth * operands.stride - taper;
+        operands.stride -= taper;
       }
       commit_copies();
     };
+    // The word is the same in all lanes. Were the compiler to know, it would wait for it at once.
+    const auto sign_word = [&](int k) {
+      return operands.signs != nullptr && k < depth
+                 ? load_shared_by_blocks(operands.signs + (k + lane_index() / 4) / 32)
+                 : 0U;
+    };
 #pragma unroll
-    for (int stage = 0; stage + 1 < Shape::stages; ++stage)
-      fetch(first + stage * Shape::depth, stage);
+    for (int stage = 0; stage + 1 < Shape::stages; ++stage) fetch(stage * Shape::depth, stage);
 
-    unsigned next_signs = signs(first);
+    unsigned next_signs = sign_word(0);
     int stage = 0;
-    for (int k = first; k < end; k += Shape::depth) {
+    for (int k = 0; k < depth; k += Shape::depth) {
       await_copies<Shape::stages - 2>();
       __syncthreads();
       fetch(k + (Shape::stages - 1) * Shape::depth, stage == 0 ? Shape::stages - 1 : stage - 1);
-      const unsigned stage_signs = next_signs;
-      if (k + Shape::depth < end) next_signs = signs(k + Shape::depth);
+      const unsigned stage_signs = next_signs >> (k % 32);
+      next_signs = sign_word(k + Shape::depth);
       if (!idle_) {
-        const T* left =
-            LeftIsTile ? left_stage(0) + (k - first) * Shape::left_stride : left_stage(stage);
+        const T* left = LeftIsTile ? left_stage(0) + k * Shape::left_stride : left_stage(stage);
 #pragma unroll
         for (int step = 0; step < Shape::depth; step += 8) {
-          if (step > 0 && k + step >= end) break;
+          if (step > 0 && k + step >= depth) break;
           multiply(left + step * Shape::left_stride + first_row(),
                    right_stage(stage) + step * Shape::right_stride + first_column(),
-                   stage_signs >> step, conjugate_right);
+                   stage_signs >> step, operands.conjugate_right);
         }
       }
       stage = stage + 1 == Shape::stages ? 0 : stage + 1;
@@ -149,12 +167,13 @@ class TileProduct {
     constexpr int columns_at_once = tile_threads / threads_a_column;
     const int row = thread_index() % threads_a_column * run;
     if (row >= rows) return;
+    const int column = thread_index() / threads_a_column;
+    from += column * stride + row;
+    to += column * (Height + Shape::padding) + row;
 #pragma unroll
     for (int step = 0; step < Shape::depth; step += columns_at_once) {
-      const int k = step + thread_index() / threads_a_column;
-      const bool real = k < columns;
-      start_copy(to + k * (Height + Shape::padding) + row, from + (real ? k * stride : 0) + row,
-                 real);
+      start_copy(to + step * (Height + Shape::padding), from + step * stride,
+                 column + step < columns);
     }
   }
 

@@ -88,12 +88,8 @@ CORBEL_DEVICE void update_tile(const Arguments<T>& arguments, TeamMemory<T>& mem
 
   TileProduct<T> product(memory.tiles, min(Shape::rows, front.rows - row),
                          min(Shape::columns, front.rows - column), false);
-  product.for_each([](int /*i*/, int /*j*/, T& sum) { sum = T(0); });
-  const auto slice = [&](int k) {
-    const Offset offset = Offset{k} * front.stride;
-    return OperandSlice<T>{front.left + offset + row, front.right + offset + column, front.stride};
-  };
-  product.template add<false>(0, memory.job.width, false, slice, [](int /*k*/) { return 0U; });
+  product.template add<false>(
+      {front.left + row, front.right + column, front.stride, 0, nullptr, false}, memory.job.width);
   const auto is_trailing = [&](Index i, Index j) {
     return min(i, j) >= first && max(i, j) < front.rows && (lu || i >= j);
   };

@@ -1,4 +1,4 @@
-#include "numeric/cuda/factor/kernels.cuh"
+#include "numeric/cuda/factor/kernels.hpp"
 
 #include "numeric/cuda/factor/task.cuh"
 #include "numeric/cuda/resident_grid.cuh"

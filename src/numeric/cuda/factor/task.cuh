@@ -117,26 +117,22 @@ class TaskRunner {
     atomicAdd(arguments_.finished_levels + front_.level, 1);
   }
 
-  /// The signs of the front's pivots from k to the end of their word.
-  [[nodiscard]] CORBEL_DEVICE unsigned signs_from(int k) const {
+  /// The two words of a block column's signs; null if there are none.
+  [[nodiscard]] CORBEL_DEVICE const unsigned* signs(Index block) const {
     const Method method = arguments_.rule.method;
-    if (method != Method::ldlt && method != Method::ldlh) return 0;
-    const unsigned* words = arguments_.output.signs + 2 * Offset{front_.first_block};
-    return load_shared_by_blocks(words + k / 32) >> (k % 32);
+    if (method != Method::ldlt && method != Method::ldlh) return nullptr;
+    return arguments_.output.signs + 2 * Offset{front_.first_block + block};
   }
 
-  /// The tile's rows, and the rows that are its columns, from pivot k on.
-  [[nodiscard]] CORBEL_DEVICE auto operands() const {
+  /// The tile's rows, and the rows that are its columns, from a block column on.
+  [[nodiscard]] CORBEL_DEVICE Operands<T> operands(Index block, const unsigned* with_signs) const {
     const schedule::Panel& panel = front_.panel;
-    const T* left = arguments_.output.side(task_.side) + panel.stored_row(task_.row);
-    const T* right = arguments_.output.side(opposite_side()) + panel.stored_row(task_.column);
-    return [left, right, &panel](int k) {
-      const auto column = static_cast<unsigned>(k);
-      const auto block = static_cast<Index>(column / block_size);
-      const int stride = panel.stride(block);
-      const Offset offset = panel.origin(block) + static_cast<int>(column % block_size) * stride;
-      return OperandSlice<T>{left + offset, right + offset, stride};
-    };
+    return {arguments_.output.side(task_.side) + panel.tile(task_.row, block),
+            arguments_.output.side(opposite_side()) + panel.tile(task_.column, block),
+            panel.stride(block),
+            block_size,
+            with_signs,
+            arguments_.rule.conjugates()};
   }
 
   /// Everything but the factoring of a pivot block, which it leaves in the tile.
@@ -155,15 +151,14 @@ class TaskRunner {
       product.for_each([&](int i, int j, T& sum) { sum = -tile(i, j); });
       for (int done = 0; done * block_size < depth;) {
         const int ready = await_columns(done);
-        product.template add<false>(done * block_size, min(ready * block_size, depth),
-                                    arguments_.rule.conjugates(), operands(),
-                                    [this](int k) { return signs_from(k); });
+        product.template add<false>(operands(done, signs(done)),
+                                    min(ready * block_size, depth) - done * block_size);
         done = ready;
       }
       if (task_.kind == TaskKind::update) return store_update(product, tile, place);
       product.for_each([&](int i, int j, const T& sum) { tile(i, j) = -sum; });
     }
-    if (task_.kind == TaskKind::below) divide_by_pivot_block(product, tile, place.first_column);
+    if (task_.kind == TaskKind::below) divide_by_pivot_block(product, tile);
   }
 
   CORBEL_DEVICE void store_update(TileProduct<T>& product, const Tile<T>& tile,
@@ -182,17 +177,17 @@ class TaskRunner {
   }
 
   /// Stores X = F Gᴴ S, where G is the inverted pivot block of the opposite side.
-  CORBEL_DEVICE void divide_by_pivot_block(TileProduct<T>& product, const Tile<T>& tile,
-                                           int first) const {
+  CORBEL_DEVICE void divide_by_pivot_block(TileProduct<T>& product, const Tile<T>& tile) const {
     await(finished_columns(opposite_side(), task_.column), task_.column + 1);
     const int padding = schedule::round_up(tile.columns, 8) - tile.columns;
     for (int i = thread_index(); i < padding * tile.stride; i += tile_threads)
       tile(i, tile.columns) = T(0);
-    const unsigned low_signs = signs_from(first);
-    const unsigned high_signs = signs_from(first + 32);
-    product.for_each([](int /*i*/, int /*j*/, T& sum) { sum = T(0); });
-    product.template add<true>(first, first + tile.columns, arguments_.rule.conjugates(),
-                               operands(), [](int /*k*/) { return 0U; });
+    const unsigned* words = signs(task_.column);
+    const unsigned low_signs = words != nullptr ? load_shared_by_blocks(words) : 0;
+    const unsigned high_signs =
+        words != nullptr && tile.columns > 32 ? load_shared_by_blocks(words + 1) : 0;
+    product.clear();
+    product.template add<true>(operands(task_.column, nullptr), tile.columns);
 
     T* stored = arguments_.output.side(task_.side) + front_.panel.tile(task_.row, task_.column);
     const int stride = front_.panel.stride(task_.column);

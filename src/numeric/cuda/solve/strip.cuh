@@ -4,7 +4,7 @@
 #include "kernels/mma.cuh"
 #include "kernels/sync.cuh"
 #include "kernels/warp.cuh"
-#include "numeric/cuda/solve/arguments.cuh"
+#include "numeric/cuda/solve/arguments.hpp"
 
 namespace corbel::cuda {
 

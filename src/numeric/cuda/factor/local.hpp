@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "numeric/cuda/factor/kernels.cuh"
-#include "numeric/cuda/factor/store.cuh"
+#include "numeric/cuda/factor/kernels.hpp"
+#include "numeric/cuda/factor/store.hpp"
 #include "numeric/cuda/factors.hpp"
 
 namespace corbel::cuda {

@@ -5,9 +5,9 @@
 #include <bit>
 #include <optional>
 
-#include "numeric/cuda/delayed/factorization.cuh"
-#include "numeric/cuda/factor/local.cuh"
-#include "numeric/cuda/solve/sweeps.cuh"
+#include "numeric/cuda/delayed/factorization.hpp"
+#include "numeric/cuda/factor/local.hpp"
+#include "numeric/cuda/solve/sweeps.hpp"
 
 namespace corbel::cuda {
 namespace {

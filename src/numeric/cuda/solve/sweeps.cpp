@@ -1,4 +1,4 @@
-#include "numeric/cuda/solve/sweeps.cuh"
+#include "numeric/cuda/solve/sweeps.hpp"
 
 #include <numeric>
 

@@ -2,8 +2,8 @@
 // and no wait until the last. Only if a pool overflows is it enlarged and the work done again.
 #pragma once
 
-#include "numeric/cuda/delayed/plan.cuh"
-#include "numeric/cuda/factor/local.cuh"
+#include "numeric/cuda/delayed/plan.hpp"
+#include "numeric/cuda/factor/local.hpp"
 
 namespace corbel::cuda {
 

@@ -1,4 +1,4 @@
-#include "numeric/cuda/delayed/plan.cuh"
+#include "numeric/cuda/delayed/plan.hpp"
 
 #include <numeric>
 

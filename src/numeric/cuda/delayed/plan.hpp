@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "numeric/cuda/delayed/arguments.cuh"
-#include "numeric/cuda/solve/sweeps.cuh"
+#include "numeric/cuda/solve/sweeps.hpp"
 
 namespace corbel::cuda::delayed {
 

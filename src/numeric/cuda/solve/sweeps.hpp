@@ -4,8 +4,7 @@
 #include <array>
 #include <vector>
 
-#include "kernels/sync.cuh"
-#include "numeric/cuda/solve/arguments.cuh"
+#include "numeric/cuda/solve/arguments.hpp"
 #include "symbolic/structure.hpp"
 
 namespace corbel::cuda {
@@ -43,6 +42,7 @@ class Sweeps {
     const bool forward = direction == Direction::forward;
     const Maps& maps = maps_[std::min(side, sides_ - 1)];
     constexpr std::size_t ticket_elements = 16;  // one each way, and the rest keep y aligned
+    constexpr int unpublished_byte = 0xff;
     if (forward) {
       const std::size_t size = ticket_elements + (pivots_ + inbox_size_) * arguments.count;
       context_.fill(workspace.reserve(size), unpublished_byte, size * sizeof(T));
