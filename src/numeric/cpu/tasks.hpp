@@ -27,8 +27,9 @@ void for_each_task(bool shared, Index count, const Body& body) {
     for (Index task = 0; task < count; ++task) body(task);
     return;
   }
+  const auto tasks = static_cast<std::size_t>(count);  // Clang warns of a signed task loop
 #pragma omp taskloop grainsize(1) default(shared)
-  for (Index task = 0; task < count; ++task) body(task);
+  for (std::size_t task = 0; task < tasks; ++task) body(static_cast<Index>(task));
 }
 
 /// Calls `body(first, count)` on pieces of [begin, end), each `size` long but the last.
