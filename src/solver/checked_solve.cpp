@@ -85,11 +85,7 @@ class PanelSolve {
     if (report_.rank_deficiency > 0) return attempt_singular(iterate);
     improve_by_krylov(iterate);
     if (!any(iterate, &PanelSolve::is_inaccurate)) {
-      if (!any(iterate, &PanelSolve::is_huge)) return accept(iterate);
-      if (ladder_.is_examined()) {
-        note_warning(report_, "the matrix is nearly singular, so x may have few correct digits");
-        return accept(iterate);
-      }
+      if (ladder_.is_examined() || !any(iterate, &PanelSolve::is_huge)) return accept(iterate);
       ladder_.examine();
       return false;
     }
@@ -178,6 +174,11 @@ class PanelSolve {
     return !(error_of(residual) <= *settings_.tolerance);
   }
 
+  /// An x that proves the condition number to be above 1 / √epsilon.
+  [[nodiscard]] bool is_large(const Residual& residual) const {
+    return std::sqrt(settings_.epsilon) * residual.scaled_x > residual.scaled_b;
+  }
+
   /// An x so large that its small backward error says little about b - A x.
   [[nodiscard]] bool is_huge(const Residual& residual) const {
     const double noise = settings_.epsilon * residual.scaled_x;
@@ -187,9 +188,7 @@ class PanelSolve {
 
   /// For a singular matrix. A false pivot magnifies any inconsistency in b by about 1 / epsilon.
   [[nodiscard]] bool is_magnified(const Residual& residual) const {
-    return is_huge(residual) ||
-           (ladder_.has_false_pivot() &&
-            std::sqrt(settings_.epsilon) * residual.scaled_x > residual.scaled_b);
+    return is_huge(residual) || (ladder_.has_false_pivot() && is_large(residual));
   }
 
   [[nodiscard]] bool is_unsolved(const Residual& residual) const {
@@ -207,6 +206,9 @@ class PanelSolve {
     }
     if (report_.rank_deficiency > 0) {
       note_warning(report_, "the system is consistent, and x is one of its many solutions");
+    }
+    if (any(iterate, &PanelSolve::is_large)) {
+      note_warning(report_, "the matrix is ill-conditioned, so x may have few correct digits");
     }
     deliver(iterate);
     if (iterate.x.data != x_.data) iterate.workbench.executor->finish();

@@ -222,7 +222,9 @@ bool Ladder<T>::leave_cholesky(Index row) {
   forget_findings();
   if (correct_kind()) return true;
   if (settings_.kind != Kind::spd) {
-    note_step(report_, "LDL factorization: the matrix is not positive definite");
+    owes_cholesky_ = rung_.precision == Precision::mixed;
+    note_step(report_, owes_cholesky_ ? "LDL factorization: Cholesky failed in single precision"
+                                      : "LDL factorization: the matrix is not positive definite");
     system_.give_up_cholesky();
     return true;
   }
@@ -270,6 +272,7 @@ bool Ladder<T>::use_full_precision(const std::string& reason) {
   rung_.precision = Precision::full;
   cleared_.reset();
   forget_findings();
+  if (std::exchange(owes_cholesky_, false)) system_.retry_cholesky();
   return true;
 }
 

@@ -81,6 +81,8 @@ class Ladder {
   Report& report_;
   Rung rung_;
   std::optional<Cleared> cleared_;
+  /// Cholesky failed with mixed precision, which says little about the matrix.
+  bool owes_cholesky_ = false;
   bool has_values_ = false;
   bool has_factors_ = false;
   FactorSummary summary_;

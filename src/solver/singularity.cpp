@@ -51,10 +51,12 @@ Probe probe_factors(Workbench<T>& workbench, double threshold) {
   probe.is_negative = std::real(dot(left, z)) < 0;
   const auto size_of = [](const DoubleOf<T>& entry) { return std::abs(entry); };
   probe.peak = static_cast<Index>(std::ranges::max_element(z, {}, size_of) - z.begin());
+  // A product with B has rounding errors in every row, which this estimate is free of.
+  const double singular_value = std::sqrt(std::abs(dot(left, left) / dot(z, z))) / share;
   double remaining = share == 0 ? 0 : 1;
   for (int stalls = 0; remaining > vanished; remaining *= share) {
     if (!std::isfinite(share)) return probe;
-    const double shrinkage = b.shrinkage(z);
+    const double shrinkage = std::min(b.shrinkage(z), singular_value);
     log_line(LogLevel::iteration, "probe: {:.1e} remains, shrunk by {:.1e}", remaining, shrinkage);
     if (shrinkage <= threshold && threshold > 0) {
       probe.finding = Probe::Finding::singular;

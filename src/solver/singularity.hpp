@@ -11,7 +11,7 @@ struct Probe {
   enum class Finding {
     /// Refinement converges. So B is regular, and has the inertia of M.
     regular,
-    /// B shrinks a vector by the threshold or more.
+    /// B or M shrinks a vector by the threshold or more.
     singular,
     /// Refinement does not converge: B is within the factors' error of a singular matrix.
     undecided,

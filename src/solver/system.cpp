@@ -296,6 +296,11 @@ void System<T>::give_up_cholesky() {
 }
 
 template <class T>
+void System<T>::retry_cholesky() {
+  study(workbench_->executor->values());
+}
+
+template <class T>
 bool System<T>::rematch() {
   if (matching_is_fresh_ || kind_ == Kind::spd) return false;
   const Array<T> values = workbench_->executor->values();

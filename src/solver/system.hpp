@@ -39,6 +39,7 @@ class System {
   /// Values in device memory are taken to have their kind's symmetry, until this looks.
   bool confirm_kind();
   void give_up_cholesky();
+  void retry_cholesky();
   /// Matches and scales for these very values, unless that has been done.
   bool rematch();
   bool move_to_cpu(const std::string& reason);

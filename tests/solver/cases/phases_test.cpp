@@ -107,8 +107,8 @@ TEST(Phases, MixedPrecisionFallsBackAndRemembers) {
   solver.refactor(hard.values);
   expect_solves(solver, hard, b);
   EXPECT_EQ(solver.report().precision, Precision::full);
-  EXPECT_EQ(solver.report().rank_deficiency, 0);
-  EXPECT_TRUE(mentions(solver.report().steps, "double-precision"));
+  EXPECT_EQ(solver.report().kind, Kind::spd);
+ EXPECT_TRUE(mentions(solver.report().steps, "double-precision"));
   solver.refactor(easy.values);
   EXPECT_EQ(solver.report().precision, Precision::full);
   solver.factor(easy.values);

@@ -38,6 +38,17 @@ TEST(Singular, FloatingLaplacians) {
   }
 }
 
+/// Refinement converges for these, since the shift is larger than the errors of the factors.
+TEST(Singular, ShiftsAtTheLevelOfRounding) {
+  const Index side = effort(9, 60, 200);
+  for (const double shift : {-1e-15, 1e-15}) {
+    const auto a = laplacian(side, side, shift);
+    SparseSolver solver(a, tested());
+    EXPECT_EQ(solver.report().inertia, (Inertia{a.rows - 1, 0, 1}));
+    EXPECT_TRUE(has_no_solution(solver, random_vector<double>(a.rows, 1)));
+  }
+}
+
 TEST(Singular, ManyFloatingParts) {
   const Index parts = effort(3, 12, 40);
   std::vector<Triplet<double>> entries;

@@ -42,7 +42,7 @@ class Torture {
     const bool misleads = random_.below(2) == 0;
     SparseSolver solver(misleads ? random_matrix<T>(pattern_of(a), symmetry_, Diagonal::random, 1) : a, options);
     if (misleads) solver.refactor(a.values);
-    // A singular matrix has many scalings that look equally good. After a wide spread, they may
+    // A singular matrix has many scalings that look equally good. Where entries differ widely, they may
     // hide its rank, and it is enough that no wrong answer is returned.
     const bool is_obscure = is_spread_ && (deficiency > 0 || !rank_is_clear);
     try {
@@ -69,7 +69,8 @@ class Torture {
     const int style = random_.below(4);
     if (style == 0) return random_saddle_point<T>(n_ - n_ / 2, n_ / 2, symmetry_, seed_);
     const Pattern pattern = random_pattern(n_, 2 + random_.below(8), seed_);
-    const Diagonal diagonal = style == 1 ? Diagonal::zero : Diagonal::random;
+    is_spread_ = style == 2;
+ const Diagonal diagonal = style == 1 ? Diagonal::zero : Diagonal::random;
     return changed(random_matrix<T>(pattern, symmetry_, diagonal, seed_),
                    [&](Index i, Index j, T& value) {
                      if (i == j && style == 2) value *= std::pow(10.0, -random_.below(12));
