@@ -99,7 +99,7 @@ class CudssPhases : public Phases {
     const auto nonzeros = static_cast<double>(query<std::int64_t>(CUDSS_DATA_LU_NNZ));
     const bool has_upper_factor = operands_.kind == Kind::general;
     result.factor_nonzeros = has_upper_factor ? (nonzeros + result.n) / 2 : nonzeros;
-    result.flops = query<double>(CUDSS_DATA_FLOPS);
+    result.flops = static_cast<double>(query<std::int64_t>(CUDSS_DATA_FLOPS));
     const auto estimates = query<std::array<std::int64_t, 16>>(CUDSS_DATA_MEMORY_ESTIMATES);
     result.stated_bytes = static_cast<double>(estimates[1]);  // the peak on the device
     result.add_count(query<std::int32_t>(CUDSS_DATA_NPIVOTS), "perturbed");

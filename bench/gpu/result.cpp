@@ -35,7 +35,9 @@ std::string to_cell(const std::string& text) { return text; }
 std::string to_cell(double value) { return std::isnan(value) ? "" : fmt::format("{:.8g}", value); }
 
 void parse(const std::string& cell, std::string& text) { text = cell; }
-void parse(const std::string& cell, double& value) { value = cell.empty() ? NAN : std::stod(cell); }
+void parse(const std::string& cell, double& value) {
+  value = cell.empty() ? NAN : std::strtod(cell.c_str(), nullptr);
+}
 
 }  // namespace
 

@@ -24,6 +24,18 @@ CORBEL_DEVICE T from_lane(T value, int source) {
   }
 }
 
+/// The values that lanes `first`, `first` + 1, ... hold.
+template <class T, int Count>
+CORBEL_DEVICE void from_lanes(T value, int first, T (&values)[Count]) {
+#ifdef __CUDACC__
+#pragma unroll
+  for (int i = 0; i < Count; ++i) values[i] = from_lane(value, first + i);
+#else
+  const auto& warp = emulator::gather(value);
+  for (int i = 0; i < Count; ++i) values[i] = warp.template of<T>(first + i);
+#endif
+}
+
 /// The sum over each run of `width` lanes, a power of two, in every lane of the run.
 template <class T>
 CORBEL_DEVICE T sum_over_lanes(T value, int width) {

@@ -21,13 +21,15 @@ double size_of_key(unsigned key) {
 }
 
 template <class R>
-FactorSummary summarize(const Tally& tally, Pivoting pivoting) {
+FactorSummary summarize(const Tally& tally, Method method, Pivoting pivoting) {
   if (tally.abort != 0) {
     throw DeviceError(
         "the GPU factorization stalled: one task waited about a minute for another. If the card is "
         "healthy and not being debugged, this is a fault in Corbel; the CPU can take its place");
   }
-  const double largest = std::max<double>(size_of_key<R>(tally.largest_entry), harmless_entry);
+  const auto largest = [&](int side) {
+    return std::max<double>(size_of_key<R>(tally.largest_entry[side]), harmless_entry);
+  };
   return {.pivoting = pivoting,
           .failed_position = static_cast<Index>(~tally.failed_position),
           .negative = tally.negative,
@@ -35,7 +37,7 @@ FactorSummary summarize(const Tally& tally, Pivoting pivoting) {
           .perturbed = tally.perturbed,
           .delayed = tally.delayed,
           .smallest_pivot = size_of_key<R>(~tally.smallest_pivot << 1 >> 1),
-          .growth = largest * largest};
+          .growth = largest(0) * largest(method == Method::lu ? 1 : 0)};
 }
 
 template <class T>
@@ -69,7 +71,7 @@ class DeviceFactors final : public Factors<T> {
     }
     Tally tally{};
     context_.download(&tally, store_.output().tally, sizeof(tally));
-    return summarize<R>(tally, pivoting_);
+    return summarize<R>(tally, method_, pivoting_);
   }
 
   [[nodiscard]] std::vector<T> update_block() const override {

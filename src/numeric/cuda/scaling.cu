@@ -101,7 +101,8 @@ CORBEL_DEVICE int take_steps(const RuizArguments<V>& a, Exponents scaling, unsig
     const int step = maxima[i] != 0 ? half_step(maxima[i] - bias) : 0;
     to[i] = exponent_at(from, i) - step;
     maxima[i] = 0;
-    largest = max(largest, max(step, -step));
+    // Not max(step, -step): CUDA 13.0 fuses the two maxima for sm_90 and loses the minus sign.
+    largest = max(largest, std::abs(step));
   };
   const Offset stride = Offset{a.rows.blocks} * spmv_threads;
   for (Offset i = Offset{task} * spmv_threads + threadIdx.x; i < a.rows.n; i += stride) {

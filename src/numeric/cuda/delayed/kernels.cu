@@ -162,8 +162,8 @@ class Leader {
     __syncthreads();
     if (memory_.overflow) return false;
     const FactorOutput<T>& output = arguments_.output;
-    unsigned largest = 0;
     for (int side = 0; side < arguments_.rule.sides(); ++side) {
+      unsigned largest = 0;
       const T* panel = (side == 0 ? front_.left : front_.right) + first;
       T* stored = output.side(side) + memory_.record.factors;
       for (Index i = thread_index(); i < rows; i += tile_threads) {
@@ -177,10 +177,10 @@ class Leader {
           largest = max(largest, size_key(value));
         }
       }
+      tally_growth<T>(output.tally, side, largest);
       if (warp_index() == warp_count() - 1 - side) invert_block(side, panel, width, stored, rows);
     }
-    if (warp_index() == 0) largest = max(largest, report_pivots(first, width));
-    tally_growth<T>(output.tally, largest);
+    if (warp_index() == 0) report_pivots(first, width);
     __syncthreads();
     return true;
   }
@@ -208,8 +208,8 @@ class Leader {
     }
   }
 
-  /// By one warp. Returns a key for the pivots' growth.
-  [[nodiscard]] CORBEL_DEVICE unsigned report_pivots(Index first, int width) const {
+  /// By one warp.
+  CORBEL_DEVICE void report_pivots(Index first, int width) const {
     const PanelNotes<T>& notes = memory_.notes;
     const FactorOutput<T>& output = arguments_.output;
     const int k = lane_index();
@@ -219,7 +219,8 @@ class Leader {
     const T pivot = holds ? notes.pivots[k] : T(0);
     tally_pivots(output.tally, output.signs + 2 * Offset{memory_.record_number}, holds, pivot,
                  holds && notes.negative[k]);
-    return size_key(std::sqrt(magnitude(pivot)));
+    tally_growth<T>(output.tally, arguments_.rule.sides() - 1,
+                    holds ? size_key(pivot * notes.own[0][k]) : 0);
   }
 
   const Arguments<T>& arguments_;

@@ -180,32 +180,43 @@ class PanelFactorizer {
     if (is_stable(a, of_u)) take_single(j, u, a);
   }
 
-  /// A negligible column fails too: only a root knows which row is left over for it.
+  /// Moves to a larger entry of the pivot's row, and then of its column, until there is none among
+  /// the candidates. That rook's tour bounds U as well as L. A negligible column fails too: only a
+  /// root knows which row is left over for it.
   CORBEL_DEVICE void try_lu(Index j) {
     T* u = in_hand(0);
     T* v = in_hand(1);
-    compute(j, false, u);
-    const ColumnSizes<R> sizes = measure(u, none, none);
-    const Index best = sizes.among_candidates.row;
-    const Index r = best == none || is_good(u[j], sizes) ? j : best;
-    const T d = u[r];
-    if (!forced_ && !is_stable(d, sizes)) return;
+    for (R record = 0;;) {
+      compute(j, false, u);
+      const ColumnSizes<R> of_u = measure(u, none, none);
+      const Index best = of_u.among_candidates.row;
+      const Index r = best == none || (record == 0 && is_good(u[j], of_u)) ? j : best;
+      const T d = u[r];
+      if (!forced_ && !is_stable(d, of_u)) return;
+      compute(r, true, v);
+      const Largest<R> in_row = measure(v, j, j).among_candidates;
+      if (forced_ || !(good_enough * in_row.size > max(magnitude(d), record)))
+        return take_entry(r, j, d);
+      record = in_row.size;
+      j = in_row.row;
+    }
+  }
+
+  /// For LU, with the pivot's column and row in hand.
+  CORBEL_DEVICE void take_entry(Index r, Index j, T d) {
     const bool is_null = magnitude(d) <= rule_.negligible;
     const bool flips = (j != next_) != (r != next_);
-    exchange_lines(1, j);
     exchange_lines(0, r);
-    compute(next_, true, v);
-
-    const R root = std::sqrt(modulus(d));
-    const T of_left = is_null ? T(0) : T(1 / root);
-    const T of_right = is_null ? T(0) : reciprocal(d) * root;
+    exchange_lines(1, j);
+    const T kept = T(is_null ? 0 : 1);
+    const T inverse = is_null ? T(0) : reciprocal(d);
     for (Index i = next_ + thread_index(); i < f_.rows; i += tile_threads) {
-      at(f_.left, i, width_) = u[i] * of_right;
-      at(f_.right, i, width_) = v[i] * of_left;
+      at(f_.left, i, width_) = in_hand(0)[i] * inverse;
+      at(f_.right, i, width_) = in_hand(1)[i] * kept;
     }
     const T pivot = is_null ? T(1) : d;
-    if (thread_index() == 0) notes_.own[1][width_] = of_right;
-    note({of_left, T(0), flips ? -pivot : pivot, false}, width_, is_null);
+    if (thread_index() == 0) notes_.own[1][width_] = inverse;
+    note({kept, T(0), flips ? -pivot : pivot, false}, width_, is_null);
   }
 
   /// A zero stands for a pivot that is dropped.
@@ -260,9 +271,7 @@ class PanelFactorizer {
     const int t = thread_index();
     if (t < width_) exchange(at(panel, a, t), at(panel, b, t));
     if (t == panel_width) exchange(f_.positions[side][a], f_.positions[side][b]);
-    if (side == 0 && t > panel_width && t <= panel_width + 2) {
-      exchange(in_hand(t - panel_width - 1)[a], in_hand(t - panel_width - 1)[b]);
-    }
+    if (t == panel_width + 1) exchange(in_hand(side)[a], in_hand(side)[b]);
   }
 
   /// For LU: brings row or column b to the pivot's place.

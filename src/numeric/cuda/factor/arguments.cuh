@@ -30,11 +30,11 @@ inline constexpr unsigned key_of_doubling = std::is_same_v<Real<T>, float> ? 1U 
 inline constexpr float harmless_entry = 1.5F;
 
 /// Everything starts at zero and only grows, by integer atomics, so the order does not matter.
-struct Tally {
+struct alignas(16) Tally {
   unsigned abort;
-  unsigned failed_position;  ///< complemented
-  unsigned smallest_pivot;   ///< a complemented key
-  unsigned largest_entry;    ///< of X; a key
+  unsigned failed_position;   ///< complemented
+  unsigned smallest_pivot;    ///< a complemented key
+  unsigned largest_entry[2];  ///< of each side of X; keys
   unsigned negative;
   unsigned perturbed;
   unsigned null;

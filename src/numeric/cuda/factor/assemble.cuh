@@ -26,24 +26,28 @@ struct TilePlace {
   int side;
 };
 
-/// Zeroes the tile and stores the entries of A that block column `block` has in it. A barrier must
-/// follow.
 template <class T>
-CORBEL_DEVICE void assemble_entries(const FactorArguments<T>& arguments,
-                                    const schedule::FrontDescriptor& front, Index block,
-                                    TilePlace place, const Tile<T>& tile) {
+CORBEL_DEVICE void clear(const Tile<T>& tile) {
+  for (int i = thread_index(); i < tile.columns * tile.stride; i += thread_count())
+    tile.data[i] = T(0);
+}
+
+/// Adds the entries of A that block column `block` has in the tile. Begins with a barrier; another
+/// must follow.
+template <class T>
+CORBEL_DEVICE void add_entries(const FactorArguments<T>& arguments,
+                               const schedule::FrontDescriptor& front, Index block, TilePlace place,
+                               const Tile<T>& tile) {
   const bool any = block < front.entry_blocks;
   const Offset begin = any ? arguments.entry_starts[front.first_block + block] : 0;
   const Offset end = any ? arguments.entry_starts[front.first_block + block + 1] : 0;
-  for (int i = thread_index(); i < tile.columns * tile.stride; i += thread_count())
-    tile.data[i] = T(0);
   __syncthreads();
   for (Offset e = begin + thread_index(); e < end; e += thread_count()) {
     const FrontEntry entry = arguments.entries[e];
     const T value = arguments.values[e];
     const Index i = (place.side == 0 ? entry.row : entry.column) - place.first_row;
     const Index j = (place.side == 0 ? entry.column : entry.row) - place.first_column;
-    if (i >= 0 && i < tile.rows && j >= 0 && j < tile.columns) tile(i, j) = value;
+    if (i >= 0 && i < tile.rows && j >= 0 && j < tile.columns) tile(i, j) += value;
   }
 }
 

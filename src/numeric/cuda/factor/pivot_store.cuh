@@ -2,8 +2,7 @@
 //
 // Symmetric: F = L E Lᴴ, and N E Nᴴ = S. So X = (L E) Nᴴ S, and the inverted block is N L⁻¹ P. The
 // notes hold each pivot's row of N (`own`, `other`) and its column of E⁻¹.
-// LU: each pivot d is split as r · (d / r) with r = √|d|, so that both sides are of one size. The
-// notes hold 1 / r (`own`), r / d (`other`) and 1 / d.
+// LU: the sides are L, with its unit diagonal, and Uᵀ. The notes hold 1 / d.
 #pragma once
 
 #include "numeric/cuda/factor/pivot_block.cuh"
@@ -20,10 +19,10 @@ struct ColumnTarget {
   Index block;
 };
 
-/// Fills in the notes, a thread a pivot, and reports the pivots. Returns a key for their growth.
+/// Fills in the notes, a thread a pivot, and reports the pivots.
 template <class T>
-CORBEL_DEVICE unsigned describe_pivots(const PivotBlock<T>& block, const ColumnTarget<T>& target) {
-  if (warp_index() * warp_size >= block.pivots) return 0;
+CORBEL_DEVICE void describe_pivots(const PivotBlock<T>& block, const ColumnTarget<T>& target) {
+  if (warp_index() * warp_size >= block.pivots) return;
   PivotNotes<T>& notes = *block.notes;
   Tally* tally = target.output.tally;
   const int j = thread_index();
@@ -41,8 +40,7 @@ CORBEL_DEVICE unsigned describe_pivots(const PivotBlock<T>& block, const ColumnT
     notes.inverse_own[j] = reciprocal(d);
     notes.inverse_other[j] = T(0);
     if (block.rule.is_lu()) {
-      const Real<T> root = std::sqrt(modulus(d));
-      row = {T(1 / root), notes.inverse_own[j] * root, notes.flips[j] ? -d : d, false};
+      row.pivot = notes.flips[j] ? -d : d;
     } else {
       row = normalize_row(T(1), T(0), d, block.rule.conjugates());
     }
@@ -63,11 +61,11 @@ CORBEL_DEVICE unsigned describe_pivots(const PivotBlock<T>& block, const ColumnT
   }
   tally_pivots(tally, target.output.signs + 2 * Offset{target.block} + warp_index(), holds, found,
                row.negative);
-  return size_key(row.pivot * row.own);
+  tally_growth<T>(tally, block.rule.sides() - 1, size_key(row.pivot * row.own));
 }
 
 template <class T>
-CORBEL_DEVICE unsigned store_symmetric(const PivotBlock<T>& block, const ColumnTarget<T>& target) {
+CORBEL_DEVICE void store_symmetric(const PivotBlock<T>& block, const ColumnTarget<T>& target) {
   const Tile<T>& f = block.f;
   const PivotNotes<T>& notes = *block.notes;
   const bool hermitian = block.rule.conjugates();
@@ -94,34 +92,32 @@ CORBEL_DEVICE unsigned store_symmetric(const PivotBlock<T>& block, const ColumnT
       f(j, i) = conjugate_if(hermitian, multiplier(i));
     }
   }
-  return largest;
+  tally_growth<T>(target.output.tally, 0, largest);
 }
 
 template <class T>
-CORBEL_DEVICE unsigned store_lu(const PivotBlock<T>& block, const ColumnTarget<T>& target) {
+CORBEL_DEVICE void store_lu(const PivotBlock<T>& block, const ColumnTarget<T>& target) {
   const Tile<T>& f = block.f;
   const PivotNotes<T>& notes = *block.notes;
   T* lower = target.output.side(0) + target.tile;
   T* upper = target.output.side(1) + target.tile;
-  unsigned largest = 0;
+  unsigned largest[2] = {0, 0};
   for (int j = warp_index(); j < block.pivots; j += warp_count()) {
     const T inverse = notes.inverse_own[j];
     for (int i = lane_index(); i < block.pivots; i += warp_size) {
       const T unit = T(i == j ? 1 : 0);
-      lower[notes.order[j] * target.stride + i] =
-          notes.own[i] * (i > j ? -f(i, j) * inverse : unit);
-      upper[j * target.stride + i] = notes.other[i] * (i > j ? -f(j, i) * inverse : unit);
+      lower[notes.order[j] * target.stride + i] = i > j ? -f(i, j) * inverse : unit;
+      upper[j * target.stride + i] = notes.inverse_own[i] * (i > j ? -f(j, i) * inverse : unit);
     }
     for (int i = block.pivots + lane_index(); i < f.rows; i += warp_size) {
-      const T below = f(i, j) * notes.other[j];
-      const T right = f(j, i) * notes.own[j];
-      lower[j * target.stride + i] = below;
-      upper[j * target.stride + i] = right;
-      largest = max(largest, max(size_key(below), size_key(right)));
-      f(i, j) = f(i, j) * inverse;
+      lower[j * target.stride + i] = f(i, j) = f(i, j) * inverse;
+      upper[j * target.stride + i] = f(j, i);
+      largest[0] = max(largest[0], size_key(f(i, j)));
+      largest[1] = max(largest[1], size_key(f(j, i)));
     }
   }
-  return largest;
+  tally_growth<T>(target.output.tally, 0, largest[0]);
+  tally_growth<T>(target.output.tally, 1, largest[1]);
 }
 
 /// Eliminates the block's pivots and stores their block column. Afterwards, and after a barrier,
@@ -129,11 +125,9 @@ CORBEL_DEVICE unsigned store_lu(const PivotBlock<T>& block, const ColumnTarget<T
 template <class T>
 CORBEL_DEVICE void factor_pivot_block(const PivotBlock<T>& block, const ColumnTarget<T>& target) {
   eliminate(block);
-  const unsigned of_pivots = describe_pivots(block, target);
+  describe_pivots(block, target);
   __syncthreads();
-  const unsigned of_entries =
-      block.rule.is_lu() ? store_lu(block, target) : store_symmetric(block, target);
-  tally_growth<T>(target.output.tally, max(of_pivots, of_entries));
+  block.rule.is_lu() ? store_lu(block, target) : store_symmetric(block, target);
 }
 
 }  // namespace corbel::cuda

@@ -117,10 +117,10 @@ CORBEL_DEVICE void tally_pivots(Tally* tally, unsigned* word, bool holds, T pivo
 
 /// Adds the largest entries of X that a warp's lanes have seen to the tally.
 template <class T>
-CORBEL_DEVICE void tally_growth(Tally* tally, unsigned largest) {
+CORBEL_DEVICE void tally_growth(Tally* tally, int side, unsigned largest) {
   largest = max_over_warp(largest);
   if (lane_index() == 0 && largest > size_key(Real<T>(harmless_entry))) {
-    atomicMax(&tally->largest_entry, largest);
+    atomicMax(&tally->largest_entry[side], largest);
   }
 }
 

@@ -21,7 +21,8 @@ CORBEL_DEVICE void assemble_small_front(const FactorArguments<T>& arguments,
                                         Await await_children) {
   const schedule::ChildLink* links = arguments.children + front.first_child;
   schedule::ChildLink next = front.children > 0 ? links[0] : schedule::ChildLink{};
-  assemble_entries(arguments, front, 0, {0, 0, 0}, f);
+  clear(f);
+  add_entries(arguments, front, 0, {0, 0, 0}, f);
   await_children();
   for (Index c = 0; c < front.children; ++c) {
     const schedule::ChildLink child = next;

@@ -139,23 +139,33 @@ class TaskRunner {
   CORBEL_DEVICE void compute_tile(const Tile<T>& tile) {
     const schedule::Panel& panel = front_.panel;
     const TilePlace place{panel.first_row(task_.row), panel.first_row(task_.column), task_.side};
-    assemble_entries(arguments_, front_, task_.column, place, tile);
-    add_children<Shape::rows>(arguments_, front_, task_, place, tile, [this] { await_children(); });
-
     const bool whole = arguments_.rule.is_lu() && task_.kind == TaskKind::diagonal;
     TileProduct<T> product(memory_.tiles, tile.rows, tile.columns,
                            task_.row == task_.column && !whole);
-    const int depth = min(place.first_column, panel.pivots);
-    if (depth > 0 || task_.kind == TaskKind::update) {
-      // The sums are kept negated, since the tensor cores only add.
-      product.for_each([&](int i, int j, T& sum) { sum = -tile(i, j); });
-      for (int done = 0; done * block_size < depth;) {
-        const int ready = await_columns(done);
+    const int blocks = min(static_cast<Index>(task_.column), panel.pivot_blocks());
+    // Thousands of small products would each be rounded at the size of the assembled entry, so they
+    // are summed first. Only the last block column, which is the one to wait for, follows assembly.
+    const int early = blocks > 2 ? blocks - 1 : 0;
+    int done = 0;
+#pragma unroll 1
+    for (int pass = early > 0 ? 0 : 1; pass < 2; ++pass) {
+      if (pass == 1) {
+        if (early == 0) clear(tile);
+        add_entries(arguments_, front_, task_.column, place, tile);
+        add_children<Shape::rows>(arguments_, front_, task_, place, tile,
+                                  [this] { await_children(); });
+        product.clear();
+        if (blocks == 0 && task_.kind != TaskKind::update) break;
+        // The sums are kept negated, since the tensor cores only add.
+        product.for_each([&](int i, int j, T& sum) { sum = -tile(i, j); });
+      }
+      for (const int end = pass == 0 ? early : blocks; done < end;) {
+        const int ready = min(await_columns(done), end);
         product.template add<false>(operands(done, signs(done)),
-                                    min(ready * block_size, depth) - done * block_size);
+                                    panel.first_row(ready) - done * block_size);
         done = ready;
       }
-      if (task_.kind == TaskKind::update) return store_update(product, tile, place);
+      if (pass == 1 && task_.kind == TaskKind::update) return store_update(product, tile, place);
       product.for_each([&](int i, int j, const T& sum) { tile(i, j) = -sum; });
     }
     if (task_.kind == TaskKind::below) divide_by_pivot_block(product, tile);
@@ -197,7 +207,7 @@ class TaskRunner {
       stored[j * stride + i] = negate_if((j < 32 ? low_signs : high_signs) >> (j % 32) & 1U, sum);
       largest = max(largest, size_key(sum));
     });
-    tally_growth<T>(arguments_.output.tally, largest);
+    tally_growth<T>(arguments_.output.tally, task_.side, largest);
   }
 
   const FactorArguments<T>& arguments_;

@@ -151,16 +151,20 @@ class Strip {
     return entries;
   }
 
-  /// Adds the product of loaded columns with the staged vectors' rows from `first` on.
+  /// Adds the product of loaded columns with the staged vectors' rows from `first` on. They are
+  /// summed apart, so that the many small terms of a long row are not each rounded at its size.
   template <int Steps>
   CORBEL_DEVICE void add_product(const Entries<Steps>& entries, const T* stage, int first) {
 #pragma unroll
-    for (int s = 0; s < Steps; ++s) {
+    for (int g = 0; g < Groups; ++g) {
+      T part[held] = {};
 #pragma unroll
-      for (int g = 0; g < Groups; ++g) {
+      for (int s = 0; s < Steps; ++s) {
         add_columns(conjugate_if(arguments_.conjugate, entries.at[s][g]),
-                    stage + (first + 4 * s) * stride, sums_[g]);
+                    stage + (first + 4 * s) * stride, part);
       }
+#pragma unroll
+      for (int h = 0; h < held; ++h) sums_[g][h] += part[h];
     }
   }
 
@@ -182,12 +186,13 @@ class Strip {
       mma(entry, fragment[0], sums[0], sums[1]);
       if (arguments_.count > 8) mma(entry, fragment[8], sums[2], sums[3]);
     } else {
-#pragma unroll 1
+      T row[4];
+      from_lanes(entry, lane_index() - t, row);
+#pragma unroll
       for (int k = 0; k < 4; ++k) {
-        const T a = from_lane(entry, lane_index() - t + k);
 #pragma unroll
         for (int h = 0; h < held; ++h)
-          sums[h] = multiply_add(a, stage[k * stride + vector(h)], sums[h]);
+          sums[h] = multiply_add(row[k], stage[k * stride + vector(h)], sums[h]);
       }
     }
   }
