@@ -12,6 +12,7 @@
 
 #include "core/find_first.hpp"
 #include "core/given_pattern.hpp"
+#include "core/system.hpp"
 
 namespace corbel {
 namespace {
@@ -37,8 +38,8 @@ std::optional<Pattern> copy_if_ordered(const SparsePattern& given, bool whole_di
   if (given.format != Format::csr || given.triangle != Triangle::both) return std::nullopt;
   Pattern pattern;
   pattern.n = static_cast<Index>(given.n);
-  pattern.starts.resize(given.n + 1);
-  pattern.columns.resize(entry_count(given));
+  system::resize_large(pattern.starts, given.n + 1);
+  system::resize_large(pattern.columns, entry_count(given));
   const Offset unordered = find_first(threads, given.n, row_grain, [&](Offset i) {
     const Offset end = index_at(given.rows, i + 1) - given.base;
     pattern.starts[i + 1] = end;
@@ -104,7 +105,7 @@ TermsByRow sort_terms(const SparsePattern& given, bool whole_diagonal, int threa
   for_each_term(given, whole_diagonal, workers,
                 [&](Index row, Term /*term*/) { increment(rows.starts[row + 1]); });
   std::partial_sum(rows.starts.begin(), rows.starts.end(), rows.starts.begin());
-  rows.terms.resize(rows.starts.back());
+  system::resize_large(rows.terms, rows.starts.back());
   Array<Offset> next = rows.starts;
   for_each_term(given, whole_diagonal, workers,
                 [&](Index row, Term term) { rows.terms[increment(next[row])] = term; });
@@ -139,8 +140,8 @@ Intake merge_terms(TermsByRow& rows, bool whole_diagonal, int threads) {
   const Offset added_per_row = whole_diagonal ? 1 : 0;
   const Offset sources = rows.starts.back() - added_per_row * pattern.n;
   const bool one_source_each = !whole_diagonal && sources == pattern.size();
-  pattern.columns.resize(pattern.size());
-  map.sources.resize(sources);
+  system::resize_large(pattern.columns, pattern.size());
+  system::resize_large(map.sources, sources);
   if (!one_source_each) {
     map.starts.resize(pattern.size() + 1);
     map.starts.back() = sources;

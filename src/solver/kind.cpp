@@ -3,7 +3,10 @@
 #include <corbel/error.hpp>
 
 #include <algorithm>
+#include <atomic>
+#include <bit>
 #include <cmath>
+#include <cstdint>
 #include <limits>
 
 #include <fmt/core.h>
@@ -16,6 +19,27 @@ namespace {
 
 /// Assembling a(i, j) and a(j, i) in different orders leaves them about this many epsilons apart.
 constexpr double asymmetry_epsilons = 32;
+
+/// An unsymmetric matrix nearly always shows it within this many rows.
+constexpr Index leading_rows = 64;
+
+/// Changes each bit of the result with each bit of the arguments (the finalizer of SplitMix64).
+std::uint64_t mix(std::uint64_t hash, double number) {
+  hash ^= std::bit_cast<std::uint64_t>(number + 0.0);  // the sum turns -0 into 0
+  hash = (hash ^ (hash >> 30U)) * 0xbf58476d1ce4e5b9U;
+  hash = (hash ^ (hash >> 27U)) * 0x94d049bb133111ebU;
+  return hash ^ (hash >> 31U);
+}
+
+/// Of an entry in the lower triangle; a zero is no entry.
+template <class T>
+std::uint64_t hash_of(Index row, Index column, T value) {
+  if (value == T{}) return 0;
+  const std::uint64_t place =
+      std::uint64_t{static_cast<std::uint32_t>(row)} << 32U | static_cast<std::uint32_t>(column);
+  const std::uint64_t hash = mix(place * 0x9e3779b97f4a7c15U, std::real(value));
+  return is_complex<T> ? mix(hash, std::imag(value)) : hash;
+}
 
 template <class T>
 class Entries {
@@ -40,9 +64,13 @@ class Entries {
   }
 
   [[nodiscard]] Offset asymmetric_row(bool conjugated, int threads) const {
-    return find_first(threads, pattern_.n, row_grain, [&](Offset i) {
-      return asymmetric_column(static_cast<Index>(i), conjugated) != none;
-    });
+    const auto search = [&](Index rows) {
+      return find_first(threads, rows, row_grain, [&](Offset i) {
+        return asymmetric_column(static_cast<Index>(i), conjugated) != none;
+      });
+    };
+    if (const Offset row = search(std::min(pattern_.n, leading_rows)); row != none) return row;
+    return !mirrored_ && triangles_agree(conjugated, threads) ? none : search(pattern_.n);
   }
 
   /// Whether every 1 x 1 and 2 x 2 principal submatrix is positive definite.
@@ -65,6 +93,24 @@ class Entries {
   }
 
  private:
+  /// Exact symmetry, by a checksum of each triangle. That streams through the entries, which is
+  /// several times faster than looking up their mirror images.
+  [[nodiscard]] bool triangles_agree(bool conjugated, int threads) const {
+    std::atomic<std::uint64_t> difference = 0;
+    parallel_chunks(threads, pattern_.n, row_grain, [&](Offset begin, Offset end, int /*thread*/) {
+      std::uint64_t sum = 0;
+      for (auto i = static_cast<Index>(begin); i < end; ++i) {
+        for (Offset p = pattern_.starts[i]; p < pattern_.starts[i + 1]; ++p) {
+          const Index j = pattern_.columns[p];
+          if (j <= i) sum += hash_of(i, j, values_[p]);
+          if (j >= i) sum -= hash_of(j, i, conjugated ? conjugate(values_[p]) : values_[p]);
+        }
+      }
+      difference += sum;
+    });
+    return difference == 0;
+  }
+
   /// An entry that is what cancellation left over is judged against the smaller diagonal entry.
   [[nodiscard]] bool differ(T a, T b, Index i, Index j) const {
     if (a == b) return false;

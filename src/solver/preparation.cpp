@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "core/given_pattern.hpp"
+#include "core/system.hpp"
 #include "ordering/matching.hpp"
 
 namespace corbel {
@@ -40,7 +41,8 @@ template <class T>
 Preparation prepare(Kind kind, const Pattern& pattern, std::span<const T> values, bool always,
                     int threads) {
   if (kind == Kind::spd || pattern.n == 0) return {};
-  Array<double> magnitudes(values.size());
+  Array<double> magnitudes;
+  system::resize_large(magnitudes, values.size());
   parallel_for(threads, pattern.size(), entry_grain, [&](Offset p) {
     // The modulus of a finite complex number may overflow.
     magnitudes[p] = std::min(std::abs(DoubleOf<T>(values[p])), std::numeric_limits<double>::max());

@@ -8,6 +8,7 @@
 
 #include "core/given_pattern.hpp"
 #include "core/intake.hpp"
+#include "core/system.hpp"
 #include "numeric/cuda/executor.hpp"
 #include "solver/memory.hpp"
 
@@ -20,7 +21,7 @@ constexpr double least_bytes_per_entry = 12;
 
 IndexSpan on_host(const IndexSpan& indices, Array<std::byte>& copy, CUstream_st* stream) {
   if (indices.size() == 0 || !cuda::is_device_memory(indices.data())) return indices;
-  copy.resize(indices.size() * indices.width());
+  system::resize_large(copy, indices.size() * indices.width());
   cuda::copy_bytes(copy.data(), indices.data(), copy.size(), stream);
   const void* data = copy.data();
   if (indices.width() == 4) return {static_cast<const std::int32_t*>(data), indices.size()};
@@ -100,7 +101,7 @@ Offset find_entry(const Pattern& pattern, Index row, Index column) {
 template <class T>
 std::span<const T> HostValues<T>::as_given(std::span<const T> values, const Settings& settings) {
   if (values.empty() || !cuda::is_device_memory(values.data())) return values;
-  downloaded_.resize(values.size());
+  system::resize_large(downloaded_, values.size());
   cuda::copy_bytes(downloaded_.data(), values.data(), values.size_bytes(), settings.stream);
   return downloaded_;
 }
@@ -112,7 +113,7 @@ std::span<const T> HostValues<T>::in_pattern_order(const Problem& problem,
   const Pattern& pattern = *problem.pattern;
   const std::span<const T> given = as_given(values, settings);
   if (problem.map->sources.empty() && problem.shift.empty()) return given.first(pattern.size());
-  gathered_.resize(pattern.size());
+  system::resize_large(gathered_, pattern.size());
   parallel_for(settings.threads, pattern.size(), entry_grain,
                [&](Offset entry) { gathered_[entry] = sum_of_sources(problem, given, entry); });
   for (Index i = 0; i < std::ssize(problem.shift); ++i) {

@@ -8,19 +8,19 @@ namespace {
 class DeviceMemory : public testing::TestWithParam<Device> {
  protected:
   DeviceMemory() {
-    EXPECT_EQ(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), cudaSuccess);
+    EXPECT_EQ(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), cudaSuccess);
   }
-  ~DeviceMemory() override { cudaStreamDestroy(stream); }
+  ~DeviceMemory() override { cudaStreamDestroy(stream_); }
 
   [[nodiscard]] Options options(Kind kind = Kind::automatic) const {
-    return {.kind = kind, .device = GetParam(), .stream = stream};
+    return {.kind = kind, .device = GetParam(), .stream = stream_};
   }
 
   template <class T>
   void check_solves(SparseSolver<T>& solver, const SparseMatrix<T>& a) {
     const DenseMatrix<T> b = random_dense<T>(a.rows, 3, 1);
-    const DeviceArray<T> device_b(b.values, stream);
-    const DeviceArray<T> device_x(b.values, stream);
+    const DeviceArray<T> device_b(b.values, stream_);
+    const DeviceArray<T> device_x(b.values, stream_);
     const DenseView<T> x = device_x.view(a.rows);
     solver.solve(x, x);
     const std::vector<T> expected = device_x.to_host();
@@ -33,14 +33,14 @@ class DeviceMemory : public testing::TestWithParam<Device> {
     EXPECT_EQ(device_b.to_host(), expected);
   }
 
-  cudaStream_t stream = nullptr;
+  cudaStream_t stream_ = nullptr;
 };
 
 TEST_P(DeviceMemory, HoldsAnyArray) {
   const auto a = random_saddle_point<Complex>(50, 20, Symmetry::hermitian, 1);
-  const DeviceArray offsets(a.offsets, stream);
-  const DeviceArray indices(a.indices, stream);
-  const DeviceArray values(a.values, stream);
+  const DeviceArray offsets(a.offsets, stream_);
+  const DeviceArray indices(a.indices, stream_);
+  const DeviceArray values(a.values, stream_);
   for (const Triangle triangle : {Triangle::both, Triangle::upper}) {
     const SparsePattern pattern{Format::csr, a.rows, offsets.span(), indices.span(), 0, triangle};
     SparseSolver<Complex> solver({pattern, values.span()}, options(Kind::hermitian));
@@ -54,11 +54,11 @@ TEST_P(DeviceMemory, IsChecked) {
   auto a = laplacian(4, 4, 1);
   SparseSolver solver(a, options());
   a.values[1] = std::nan("");
-  const DeviceArray values(a.values, stream);
+  const DeviceArray values(a.values, stream_);
   EXPECT_TRUE(
       fails(Status::invalid_input, {"row 0, column 1"}, [&] { solver.refactor(values.span()); }));
   a.indices[3] = 99;
-  const DeviceArray indices(a.indices, stream);
+  const DeviceArray indices(a.indices, stream_);
   EXPECT_TRUE(fails(Status::invalid_input, {"row 1", "99"}, [&] {
     solver.analyse({{Format::csr, 16, a.offsets, indices.span()}});
   }));
@@ -67,7 +67,7 @@ TEST_P(DeviceMemory, IsChecked) {
 TEST_P(DeviceMemory, NewValuesThatBreakTheSymmetryAreFound) {
   const auto a = laplacian(7, 7, 1);
   const auto skewed = changed(a, [](Index i, Index j, double& value) { value *= i < j ? -9 : 1; });
-  const DeviceArray values(skewed.values, stream);
+  const DeviceArray values(skewed.values, stream_);
 
   SparseSolver detected(a, options());
   detected.refactor(values.span());

@@ -26,6 +26,21 @@ TEST(Phases, TheKindIsDetected) {
   EXPECT_EQ(detected(rounded), Kind::spd);
 }
 
+TEST(Phases, OneLateEntryBreaksTheSymmetry) {
+  const auto kind_with = [](Index row, Index column, Complex factor) {
+    const auto a = random_matrix<Complex>(grid_pattern(200, 1), Symmetry::hermitian, Diagonal::positive, 1);
+    SparseSolver<Complex> solver(tested());
+    solver.analyse(changed(a, [&](Index i, Index j, Complex& value) {
+      if (i == row && j == column) value *= factor;
+    }));
+    return solver.report().kind;
+  };
+  EXPECT_EQ(kind_with(150, 151, 1), Kind::spd);
+  EXPECT_EQ(kind_with(150, 151, -1), Kind::general);
+  EXPECT_EQ(kind_with(151, 150, 0), Kind::general);
+  EXPECT_EQ(kind_with(199, 199, {1, 1e-9}), Kind::general);
+}
+
 TEST(Phases, ADetectedKindFollowsNewValues) {
   const Pattern pattern = random_pattern(50, 5, 1);
   const auto definite = random_matrix<double>(pattern, Symmetry::symmetric, Diagonal::positive, 1);
