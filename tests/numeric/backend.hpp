@@ -14,6 +14,9 @@ namespace corbel::test::backend {
 /// Why the tests cannot run on this machine; empty if they can.
 std::string reason_to_skip();
 
+/// Whether it is so slow that costly tests should take a sample of their cases.
+bool is_emulated();
+
 /// The device to shape fronts for.
 Device device();
 

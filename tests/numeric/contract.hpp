@@ -47,12 +47,32 @@ void for_each_method(Body body) {
   });
 }
 
+/// Five pairs that have every scalar type and every method between them.
+template <class T>
+bool is_sampled(Method method) {
+  if constexpr (std::is_same_v<T, float>) return method == Method::cholesky;
+  if constexpr (std::is_same_v<T, double>) return method == Method::ldlt || method == Method::lu;
+  return method == (std::is_same_v<T, std::complex<float>> ? Method::ldlh : Method::lu);
+}
+
+/// `for_each_method` for a costly test, of which the emulator takes only the sample.
+template <class Body>
+void for_each_affordable_method(Body body) {
+  for_each_method([&]<class T>(T scalar, Method method) {
+    if (!backend::is_emulated() || is_sampled<T>(method)) body(scalar, method);
+  });
+}
+
 inline constexpr Operation all_operations[] = {Operation::none, Operation::transpose,
                                                Operation::conjugate_transpose};
 inline constexpr Pivoting all_pivotings[] = {Pivoting::local, Pivoting::delayed};
 
 template <class T>
 constexpr double epsilon = std::numeric_limits<RealOf<T>>::epsilon();
+
+/// Backward errors in units of epsilon, without refinement.
+inline constexpr double without_growth = 30;
+inline constexpr double with_growth = 1000;
 
 inline Symmetry symmetry_for(Method method) {
   if (method == Method::lu) return Symmetry::general;
@@ -82,6 +102,16 @@ inline std::shared_ptr<const Structure> structure_for(const Pattern& pattern, Me
   request.symmetric = method != Method::lu;
   request.device = backend::device();
   return std::make_shared<const Structure>(analyse_pattern(pattern, request).structure);
+}
+
+/// The values of `a`, parallel to Structure::entries.
+template <class T>
+std::vector<T> entries_for(const Structure& structure, const SparseMatrix<T>& a) {
+  std::vector<T> entries(structure.entries.size());
+  for (std::size_t k = 0; k < a.values.size(); ++k) {
+    if (structure.slots[k] != none) entries[structure.slots[k]] = a.values[k];
+  }
+  return entries;
 }
 
 /// Calls `change(row, column, value)` on each stored entry.

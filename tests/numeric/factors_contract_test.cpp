@@ -33,10 +33,7 @@ class Factored {
   }
 
   void refactor(const SparseMatrix<T>& a) {
-    std::vector<T> entries(structure->entries.size());
-    for (std::size_t k = 0; k < a.values.size(); ++k) {
-      if (structure->slots[k] != none) entries[structure->slots[k]] = a.values[k];
-    }
+    const std::vector<T> entries = entries_for(*structure, a);
     entries_ = backend::upload(entries.data(), entries.size() * sizeof(T));
     summary = factors->factor(static_cast<const T*>(entries_.get()), request);
     schur = {structure->border, structure->border, {}};
@@ -100,10 +97,6 @@ class Factored {
   Storage entries_;
 };
 
-/// Backward errors in units of epsilon, without refinement.
-constexpr double without_growth = 30;
-constexpr double with_growth = 1000;
-
 template <class T>
 void expect_solves(Factored<T>& factored, const SparseMatrix<T>& a, int count, Operation operation,
                    double allowance = without_growth) {
@@ -143,7 +136,7 @@ Pattern arrow_pattern(Index blocks, Index size, Index tip, Index step) {
 }
 
 TEST_F(FactorsContract, SolvesEveryOperationAndVectorCount) {
-  for_each_method([]<class T>(T, Method method) {
+  for_each_affordable_method([]<class T>(T, Method method) {
     const auto a = easy_matrix<T>(random_pattern(150, 4, 1, method != Method::lu), method, 2);
     for (const Pivoting pivoting : all_pivotings) {
       Factored<T> factored(a, method, pivoting);
@@ -160,7 +153,7 @@ TEST_F(FactorsContract, HandlesFrontsAroundEveryTileEdge) {
   const std::vector<Index> edges{1,  2,  7,  8,  9,   15,  16,  17,  31,  32,
                                  33, 63, 64, 65, 127, 128, 129, 191, 192, 193};
   std::size_t turn = 0;
-  for_each_method([&]<class T>(T, Method method) {
+  for_each_affordable_method([&]<class T>(T, Method method) {
     // Double meets every size with each method; the other types share them out.
     const std::size_t step = std::is_same_v<T, double> ? 1 : 3;
     for (std::size_t k = ++turn % step; k < edges.size(); k += step) {
@@ -178,7 +171,7 @@ TEST_F(FactorsContract, HandlesFrontsAroundEveryTileEdge) {
 }
 
 TEST_F(FactorsContract, AssemblesLargeAndManyChildren) {
-  for_each_method([]<class T>(T, Method method) {
+  for_each_affordable_method([]<class T>(T, Method method) {
     for (const Pattern& pattern : {arrow_pattern(3, 70, 140, 2), arrow_pattern(200, 2, 40, 7)}) {
       const auto a = easy_matrix<T>(pattern, method, 3);
       for (const Pivoting pivoting : all_pivotings) {
@@ -228,7 +221,7 @@ TEST_F(FactorsContract, PivotsInsideABlock) {
 }
 
 TEST_F(FactorsContract, DelaysColumnsThatHaveNoPivot) {
-  for_each_method([]<class T>(T, Method method) {
+  for_each_affordable_method([]<class T>(T, Method method) {
     if (method == Method::cholesky) return;
     // The two leading blocks are zero, so nothing can be eliminated below the root.
     auto a =
@@ -248,7 +241,7 @@ TEST_F(FactorsContract, DelaysColumnsThatHaveNoPivot) {
 }
 
 TEST_F(FactorsContract, PivotsSparseMatricesWithWeakDiagonals) {
-  for_each_method([]<class T>(T, Method method) {
+  for_each_affordable_method([]<class T>(T, Method method) {
     if (method == Method::cholesky) return;
     const Symmetry symmetry = symmetry_for(method);
     for (const auto& a : {random_saddle_point<T>(120, 90, symmetry, 8),
@@ -361,7 +354,7 @@ TEST_F(FactorsContract, ReportsNanAsInfiniteGrowthOrFailure) {
 }
 
 TEST_F(FactorsContract, RefactorsToTheSameBits) {
-  for_each_method([]<class T>(T, Method method) {
+  for_each_affordable_method([]<class T>(T, Method method) {
     const Pattern pattern = grid_pattern(8, 7, 6);
     const auto b = random_dense<T>(pattern.n, 3, 18);
     const auto first = easy_matrix<T>(pattern, method, 19);
@@ -420,7 +413,7 @@ void expect_halves_solve_the_whole(Method method, Operation operation) {
 }
 
 TEST_F(FactorsContract, TwoSubtreesAndADenseTopSolveTheWhole) {
-  for_each_method([]<class T>(T, Method method) {
+  for_each_affordable_method([]<class T>(T, Method method) {
     for (const Operation operation : all_operations) {
       expect_halves_solve_the_whole<T>(method, operation);
     }

@@ -10,6 +10,8 @@ namespace corbel::test::backend {
 
 std::string reason_to_skip() { return {}; }
 
+bool is_emulated() { return false; }
+
 Device device() { return Device::cpu; }
 
 template <class T>

@@ -24,6 +24,8 @@ cuda::Context& context() {
 
 std::string reason_to_skip() { return cuda::find_gpu().reason; }
 
+bool is_emulated() { return CORBEL_TEST_ON_EMULATOR; }
+
 Device device() { return Device::gpu; }
 
 template <class T>
