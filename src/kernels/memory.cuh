@@ -48,6 +48,19 @@ CORBEL_DEVICE void start_copy(void* to, const void* from, bool real) {
 #endif
 }
 
+/// The same for one number, which no block writes in this launch.
+template <class T>
+CORBEL_DEVICE void start_copy_of_one(T* to, const T* from, bool real) {
+#if __CUDA_ARCH__ >= 800
+  asm volatile("cp.async.ca.shared.global [%0], [%1], %2, %3;" ::"r"(
+                   static_cast<unsigned>(__cvta_generic_to_shared(to))),
+               "l"(from), "n"(sizeof(T)), "r"(real ? static_cast<int>(sizeof(T)) : 0)
+               : "memory");
+#else
+  *to = real ? *from : T(0);
+#endif
+}
+
 /// Ends a group of this thread's copies.
 CORBEL_DEVICE void commit_copies() {
 #if __CUDA_ARCH__ >= 800

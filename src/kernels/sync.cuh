@@ -99,7 +99,16 @@ CORBEL_DEVICE void publish(T* place, T value) {
     publish(&place->im, value.im);
   } else {
     // A caller's NaN may carry any bits, and arithmetic passes them on.
-    *static_cast<volatile T*>(place) = is_unpublished(value) ? T(NAN) : value;
+    if (is_unpublished(value)) value = T(NAN);
+#ifdef __CUDA_ARCH__
+    if constexpr (std::is_same_v<T, float>) {
+      asm volatile("st.relaxed.gpu.global.f32 [%0], %1;" ::"l"(place), "f"(value));
+    } else {
+      asm volatile("st.relaxed.gpu.global.f64 [%0], %1;" ::"l"(place), "d"(value));
+    }
+#else
+    *place = value;
+#endif
   }
 }
 
@@ -109,16 +118,18 @@ CORBEL_DEVICE T peek(const T* place) {
   if constexpr (has_imaginary_part<T>) {
     return {peek(&place->re), peek(&place->im)};
   } else {
+#ifdef __CUDA_ARCH__
+    T value = 0;
+    if constexpr (std::is_same_v<T, float>) {
+      asm volatile("ld.relaxed.gpu.global.f32 %0, [%1];" : "=f"(value) : "l"(place));
+    } else {
+      asm volatile("ld.relaxed.gpu.global.f64 %0, [%1];" : "=d"(value) : "l"(place));
+    }
+    return value;
+#else
     return *static_cast<const volatile T*>(place);
+#endif
   }
-}
-
-/// The published value, given what an earlier `peek` saw. NaN if the launch aborts.
-template <class T>
-CORBEL_DEVICE T await_value(const T* place, T seen, unsigned* abort, unsigned pause = short_pause) {
-  Patience patience(abort);
-  while (is_unpublished(seen) && patience.pause(pause)) seen = peek(place);
-  return seen;
 }
 
 }  // namespace corbel::cuda

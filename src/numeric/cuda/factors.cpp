@@ -51,7 +51,8 @@ class DeviceFactors final : public Factors<T> {
       : context_(context),
         structure_(std::move(structure)),
         maps_(context, *structure_),
-        local_(context, *structure_, limits) {
+        local_(context, *structure_, limits),
+        sweeps_(context, limits.sweep_crowd) {
     plan_local_sweeps();
   }
 
@@ -147,7 +148,7 @@ class DeviceFactors final : public Factors<T> {
   LocalFactorization<D> local_;
   std::optional<DelayedFactorization<D>> delayed_;
   FactorStore<D> store_{context_};
-  Sweeps sweeps_{context_};
+  Sweeps sweeps_;
   Method method_ = Method::cholesky;
   /// What `sweeps_` was planned for.
   Pivoting pivoting_ = Pivoting::local;

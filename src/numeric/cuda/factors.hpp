@@ -5,6 +5,7 @@
 
 #include "numeric/cuda/context.hpp"
 #include "numeric/factors.hpp"
+#include "symbolic/schedule/sweep.hpp"
 #include "symbolic/schedule/tasks.hpp"
 
 namespace corbel::cuda {
@@ -16,6 +17,8 @@ inline constexpr int sweep_width = 16;
 struct ScheduleLimits {
   Offset unshared_arena_bytes = schedule::default_unshared_arena_bytes;
   Index crowd = schedule::default_crowd;
+  /// Unlike the others, this changes the order of some sums.
+  Index sweep_crowd = schedule::default_sweep_crowd;
 };
 
 /// Builds the schedule and uploads it; the factors themselves are allocated by the first `factor`.

@@ -8,23 +8,20 @@
 namespace corbel::schedule {
 namespace {
 
-/// A warp is slower over a front than a whole block, but eight times as many run at once. So warps
-/// get larger fronts in levels that would keep all blocks busy several times over.
-constexpr Index crowded_level = 512;
-constexpr Offset warp_front_entries = 768;
-constexpr Offset crowded_warp_front_entries = 8192;
-/// Narrow fronts cost as much as if they had this many pivots.
-constexpr Index least_pivot_cost = 8;
+/// A warp takes a front's rows 32 at a time, and a launch lasts as long as its slowest warp.
+constexpr Index most_warp_steps = 6;
 
 constexpr Offset front_grain = 2048;
 
-void lay_out(std::span<const Panel> panels, std::span<const Index> parent, SweepSchedule& result) {
+void lay_out(std::span<const Panel> panels, std::span<const Index> parent,
+             std::span<const Index> sign_blocks, SweepSchedule& result) {
   Array<Offset> inbox_sizes(panels.size(), 0);
   result.fronts.resize(panels.size());
   Offset rows = 0;
   Index blocks = 0;
   for (std::size_t f = 0; f < panels.size(); ++f) {
-    result.fronts[f] = {panels[f], rows, result.inbox_size, none, result.pivots, blocks};
+    result.fronts[f] = {panels[f], rows,          result.inbox_size,
+                        none,      result.pivots, sign_blocks.empty() ? blocks : sign_blocks[f]};
     rows += panels[f].rows();
     result.inbox_size += inbox_sizes[f];
     result.pivots += panels[f].pivots;
@@ -36,49 +33,81 @@ void lay_out(std::span<const Panel> panels, std::span<const Index> parent, Sweep
   }
 }
 
-/// Adds a level's tasks to `forward`, and those that go back as well to `backward`.
-void add_level(std::span<const Panel> panels, std::span<const Index> level, SweepSchedule& result) {
-  const Offset limit =
-      std::ssize(level) >= crowded_level ? crowded_warp_front_entries : warp_front_entries;
-  const auto first_bundled = static_cast<Index>(result.bundles.size());
-  std::vector<Index> large;
-  for (const Index f : level) {
-    const Offset entries = Offset{panels[f].rows()} * std::max(panels[f].pivots, least_pivot_cost);
-    const bool for_warp = panels[f].pivots <= warp_front_pivots && entries <= limit;
-    (for_warp ? result.bundles : large).push_back(f);
-  }
-  const auto add_both_ways = [&](SweepTask task) {
-    result.forward.push_back(task);
-    result.backward.push_back(task);
-  };
+Index warp_steps(const Panel& panel) {
+  return (panel.updates + warp_front_pivots - 1) / warp_front_pivots;
+}
 
-  std::ranges::stable_sort(large, std::greater{},
-                           [&](Index f) { return panels[f].pivot_blocks(); });
-  const Index steps = large.empty() ? 0 : panels[large.front()].pivot_blocks();
-  for (Index block = 0; block < steps; ++block) {
-    for (const Index f : large) {
-      if (block >= panels[f].pivot_blocks()) break;
-      add_both_ways({f, block, 0});
+/// Lists the low fronts by height, and within one by size, so that the warps of a thread block
+/// finish together. Returns which fronts they are.
+std::vector<bool> list_low_fronts(std::span<const Index> parent, Index crowd,
+                                  SweepSchedule& result) {
+  const auto count = static_cast<Index>(parent.size());
+  const Index too_high = count;
+  Array<Index> height(count, 0);
+  std::vector<Index> population;
+  for (Index f = 0; f < count; ++f) {
+    const Panel& panel = result.fronts[f].panel;
+    if (panel.pivots > warp_front_pivots || warp_steps(panel) > most_warp_steps)
+      height[f] = too_high;
+    if (height[f] == std::ssize(population)) population.push_back(0);
+    if (height[f] != too_high) ++population[height[f]];
+    if (parent[f] != none)
+      height[parent[f]] = std::max(height[parent[f]], std::min(height[f] + 1, too_high));
+  }
+  const auto low_heights =
+      std::ranges::find_if(population, [&](Index n) { return n < crowd; }) - population.begin();
+
+  std::vector<bool> is_low(count);
+  const auto key = [&](Index f) {
+    return height[f] * (most_warp_steps + 1) + most_warp_steps - warp_steps(result.fronts[f].panel);
+  };
+  std::vector<Index> next(low_heights * (most_warp_steps + 1) + 1, 0);
+  for (Index f = 0; f < count; ++f) {
+    is_low[f] = height[f] < low_heights;
+    if (is_low[f]) ++next[key(f) + 1];
+  }
+  std::partial_sum(next.begin(), next.end(), next.begin());
+  result.low_fronts.resize(next.back());
+  for (Index f = 0; f < count; ++f) {
+    if (is_low[f]) result.low_fronts[next[key(f)]++] = result.fronts[f];
+  }
+  return is_low;
+}
+
+/// Adds a level's tasks to `forward`, and those that go back as well to `backward`. The longest
+/// chains of pivot blocks start first.
+void add_level(std::vector<SweepFront> level, SweepSchedule& result) {
+  const auto chain = [](const SweepFront& front) { return front.panel.pivot_blocks(); };
+  std::ranges::stable_sort(level, std::greater{}, chain);
+  for (Index block = 0; !level.empty() && block < chain(level.front()); ++block) {
+    for (const SweepFront& front : level) {
+      if (block >= chain(front)) break;
+      result.forward.push_back({front, block});
+      result.backward.push_back({front, block});
     }
   }
-  const auto end_bundled = static_cast<Index>(result.bundles.size());
-  for (Index first = first_bundled; first < end_bundled; first += bundle_size) {
-    add_both_ways({first, 0, std::min(bundle_size, end_bundled - first)});
-  }
-  for (auto f = large.rbegin(); f != large.rend(); ++f) {
-    for (Index block = panels[*f].pivot_blocks(); block < panels[*f].row_blocks(); ++block) {
-      result.forward.push_back({*f, block, 0});
+  for (const SweepFront& front : level) {
+    for (Index block = chain(front); block < front.panel.row_blocks(); ++block) {
+      result.forward.push_back({front, block});
     }
   }
 }
 
 }  // namespace
 
-SweepSchedule schedule_sweeps(std::span<const Panel> panels, std::span<const Index> parent) {
+SweepSchedule schedule_sweeps(std::span<const Panel> panels, std::span<const Index> parent,
+                              std::span<const Index> sign_blocks, Index crowd) {
   SweepSchedule result;
-  lay_out(panels, parent, result);
+  lay_out(panels, parent, sign_blocks, result);
+  const std::vector<bool> is_low = list_low_fronts(parent, crowd, result);
   const Levels levels(parent);
-  for (Index level = 0; level < levels.count(); ++level) add_level(panels, levels[level], result);
+  for (Index level = 0; level < levels.count(); ++level) {
+    std::vector<SweepFront> fronts;
+    for (const Index f : levels[level]) {
+      if (!is_low[f]) fronts.push_back(result.fronts[f]);
+    }
+    add_level(std::move(fronts), result);
+  }
   std::ranges::reverse(result.backward);
   return result;
 }

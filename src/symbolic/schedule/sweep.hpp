@@ -20,30 +20,34 @@ struct SweepFront {
   Index first_block = 0;  ///< where its signs are
 };
 
-/// One thread block's work: a row block of a front or, if `bundled` is not zero, that many whole
-/// fronts from `SweepSchedule::bundles[front]` on, one a warp.
+/// One thread block's work: a row block of a front going forward, a block column going back.
 struct SweepTask {
-  Index front = 0;
+  SweepFront front;
   Index block = 0;
-  Index bundled = 0;
 };
 
-/// A warp takes fronts with at most this many pivots, and a thread block has this many warps.
+/// A warp takes a whole front if it has at most this many pivots.
 inline constexpr Index warp_front_pivots = 32;
-inline constexpr Index bundle_size = 8;
 
+inline constexpr Index default_sweep_crowd = 1024;
+
+/// In each list, everything comes after all that it waits for.
 struct SweepSchedule {
   Array<SweepFront> fronts;
-  std::vector<Index> bundles;
-  /// Every task comes after all that it waits for.
+  /// Whole subtrees, for warps: before `forward`, and in reverse after `backward`.
+  Array<SweepFront> low_fronts;
   std::vector<SweepTask> forward;
   std::vector<SweepTask> backward;
   Index pivots = 0;  ///< of all fronts
   Offset inbox_size = 0;
 };
 
-/// The fronts as they were eliminated, delayed pivots included. Parents come after their children.
-SweepSchedule schedule_sweeps(std::span<const Panel> panels, std::span<const Index> parent);
+/// The fronts as they were eliminated, delayed pivots included; parents come after their children.
+/// `sign_blocks` has each front's first block column of signs, or is empty if they are in order.
+/// Warps are slower over a front than thread blocks, but eight times as many run at once, so they
+/// take the lowest fronts, as far up as there are `crowd` of one height.
+SweepSchedule schedule_sweeps(std::span<const Panel> panels, std::span<const Index> parent,
+                              std::span<const Index> sign_blocks, Index crowd);
 
 /// Both arrays are indexed by `first_row` plus a local row.
 struct InboxMaps {

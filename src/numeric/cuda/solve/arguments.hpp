@@ -12,9 +12,10 @@ namespace corbel::cuda {
 /// retracts each entry of `x` that it reads, for the backward sweep to publish.
 template <class T>
 struct SweepArguments {
-  const schedule::SweepFront* fronts{};
+  const schedule::SweepFront* low_fronts{};
+  Index low_front_count{};
   const schedule::SweepTask* tasks{};
-  const Index* bundles{};
+  Index task_count{};
   /// Of the side that is swept, from SweepFront::first_row on.
   const Index* positions{};
   const Index* inbox_ends{};
@@ -28,14 +29,17 @@ struct SweepArguments {
   T* x{};  ///< by position
   T* y{};  ///< in the order of elimination
   T* inboxes{};
-  unsigned* ticket{};  ///< starts one short of zero, so that the same fill resets it
+  /// A counter for each of the two launches. They start one short of zero, so that the same fill
+  /// resets them.
+  unsigned* tickets{};
   unsigned* abort{};
+  /// Whether the card has the shared memory to fetch a pivot block ahead of time.
+  bool holds_pivot_block{};
 };
 
 enum class Direction { forward, backward };
 
 template <class T>
-void launch_sweep(Context& context, Direction direction, const SweepArguments<T>& arguments,
-                  std::size_t tasks);
+void launch_sweep(Context& context, Direction direction, const SweepArguments<T>& arguments);
 
 }  // namespace corbel::cuda

@@ -24,18 +24,12 @@ Elimination planned_elimination(const Structure& structure, Array<schedule::Pane
   return elimination;
 }
 
-Sweeps::Sweeps(Context& context) : context_(context) {}
-
 void Sweeps::plan(const Elimination& elimination) {
-  schedule::SweepSchedule sweeps =
-      schedule::schedule_sweeps(elimination.panels, elimination.parent);
-  for (std::size_t f = 0; f < elimination.sign_blocks.size(); ++f) {
-    sweeps.fronts[f].first_block = elimination.sign_blocks[f];
-  }
-  fronts_.assign(sweeps.fronts);
+  const schedule::SweepSchedule sweeps = schedule::schedule_sweeps(
+      elimination.panels, elimination.parent, elimination.sign_blocks, crowd_);
+  low_fronts_.assign(sweeps.low_fronts);
   forward_.assign(sweeps.forward);
   backward_.assign(sweeps.backward);
-  bundles_.assign(sweeps.bundles);
   sides_ = static_cast<int>(elimination.sides.size());
   for (int s = 0; s < sides_; ++s) {
     const Elimination::Side& side = elimination.sides[s];
@@ -45,8 +39,9 @@ void Sweeps::plan(const Elimination& elimination) {
     maps_[s].ends.assign(inboxes.ends);
     maps_[s].slots.assign(inboxes.slots);
   }
-  forward_tasks_ = sweeps.forward.size();
-  backward_tasks_ = sweeps.backward.size();
+  low_front_count_ = static_cast<Index>(sweeps.low_fronts.size());
+  forward_tasks_ = static_cast<Index>(sweeps.forward.size());
+  backward_tasks_ = static_cast<Index>(sweeps.backward.size());
   pivots_ = sweeps.pivots;
   inbox_size_ = sweeps.inbox_size;
 }

@@ -31,7 +31,8 @@ Elimination planned_elimination(const Structure& structure, Array<schedule::Pane
 /// The device's copy of a sweep schedule and its maps.
 class Sweeps {
  public:
-  explicit Sweeps(Context& context);
+  /// `crowd` is as for `schedule_sweeps`.
+  Sweeps(Context& context, Index crowd) : context_(context), crowd_(crowd) {}
 
   void plan(const Elimination& elimination);
 
@@ -41,22 +42,23 @@ class Sweeps {
   void run(Direction direction, int side, SweepArguments<T> arguments, Buffer<T>& workspace) {
     const bool forward = direction == Direction::forward;
     const Maps& maps = maps_[std::min(side, sides_ - 1)];
-    constexpr std::size_t ticket_elements = 16;  // one each way, and the rest keep y aligned
+    constexpr std::size_t ticket_elements = 16;  // two each way, and the rest keep y aligned
     constexpr int unpublished_byte = 0xff;
     if (forward) {
       const std::size_t size = ticket_elements + (pivots_ + inbox_size_) * arguments.count;
       context_.fill(workspace.reserve(size), unpublished_byte, size * sizeof(T));
     }
-    arguments.fronts = fronts_.data();
+    arguments.low_fronts = low_fronts_.data();
+    arguments.low_front_count = low_front_count_;
     arguments.tasks = forward ? forward_.data() : backward_.data();
-    arguments.bundles = bundles_.data();
+    arguments.task_count = forward ? forward_tasks_ : backward_tasks_;
     arguments.positions = maps.positions.data();
     arguments.inbox_ends = maps.ends.data();
     arguments.inbox_slots = maps.slots.data();
-    arguments.ticket = reinterpret_cast<unsigned*>(workspace.data() + (forward ? 0 : 1));
+    arguments.tickets = reinterpret_cast<unsigned*>(workspace.data()) + (forward ? 0 : 2);
     arguments.y = workspace.data() + ticket_elements;
     arguments.inboxes = arguments.y + pivots_ * arguments.count;
-    launch_sweep(context_, direction, arguments, forward ? forward_tasks_ : backward_tasks_);
+    launch_sweep(context_, direction, arguments);
   }
 
  private:
@@ -68,14 +70,15 @@ class Sweeps {
   };
 
   Context& context_;
-  Buffer<schedule::SweepFront> fronts_{context_};
+  Index crowd_;
+  Buffer<schedule::SweepFront> low_fronts_{context_};
   Buffer<schedule::SweepTask> forward_{context_};
   Buffer<schedule::SweepTask> backward_{context_};
-  Buffer<Index> bundles_{context_};
   std::array<Maps, 2> maps_{Maps(context_), Maps(context_)};
   int sides_ = 1;
-  std::size_t forward_tasks_ = 0;
-  std::size_t backward_tasks_ = 0;
+  Index low_front_count_ = 0;
+  Index forward_tasks_ = 0;
+  Index backward_tasks_ = 0;
   Offset pivots_ = 0;
   Offset inbox_size_ = 0;
 };
