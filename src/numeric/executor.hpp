@@ -75,8 +75,8 @@ class Executor {
   /// Drops any factors and prepares for new ones. The structure has no border.
   virtual void plan(std::shared_ptr<const Structure> structure, Precision precision) = 0;
   /// Scales A and factors it. Cholesky scales the diagonal into [1/2, 2). Other methods improve the
-  /// starting scaling by Ruiz's iteration in the infinity norm: `equilibration_sweeps` sweeps, fewer
-  /// if it settles, and more while some row or column is still far from 1.
+  /// starting scaling by Ruiz's iteration in the infinity norm: `equilibration_sweeps` sweeps,
+  /// fewer if it settles, and more while some row or column is still far from 1.
   virtual FactorOutcome factor(const FactorRequest& request) = 0;
   /// Of the scaled and permuted matrix that was factored.
   [[nodiscard]] virtual Determinant determinant() = 0;

@@ -1,5 +1,5 @@
 // The CUDA executor, real or emulated, as the backend of the contract tests.
-#include "numeric/backend.hpp"
+#include "numeric/cuda/backend.hpp"
 
 #include "numeric/cuda/executor.hpp"
 #include "numeric/cuda/factors.hpp"
@@ -14,13 +14,12 @@ cudaStream_t make_stream() {
   return stream;
 }
 
-/// Never destroyed: the CUDA runtime may be gone by then.
+}  // namespace
+
 cuda::Context& context() {
   static auto* const instance = new cuda::Context({.threads = 2, .stream = make_stream()});
   return *instance;
 }
-
-}  // namespace
 
 std::string reason_to_skip() { return cuda::find_gpu().reason; }
 

@@ -1,11 +1,9 @@
 // One factorization and solve on a context of its own, checked against the matrix.
 #pragma once
 
-#include <numeric>
-
-#include "numeric/contract.hpp"
 #include "numeric/cuda/factors.hpp"
 #include "numeric/cuda/on_card.hpp"
+#include "numeric/factored.hpp"
 
 namespace corbel::test {
 
@@ -93,8 +91,7 @@ inline SparseMatrix<double> constraints_first(Method method) {
 }
 
 inline std::shared_ptr<const Structure> in_natural_order(const Pattern& pattern, Method method) {
-  std::vector<Index> order(pattern.n);
-  std::iota(order.begin(), order.end(), 0);
+  const std::vector<Index> order = sequence(0, pattern.n);
   return structure_for(pattern, method, {.ordering = Ordering::given, .permutation = order});
 }
 

@@ -1,7 +1,9 @@
-// The ways of the GPU's factorization that only large or awkward matrices reach unaided.
+// The ways of the GPU's factorization and sweeps that only large or awkward matrices reach unaided.
 #include <algorithm>
 
+#include "numeric/cuda/backend.hpp"
 #include "numeric/cuda/factor_run.hpp"
+#include "numeric/factored.hpp"
 
 namespace corbel::test {
 namespace {
@@ -25,6 +27,32 @@ TEST(CudaFactors, AReusedArenaAndSmallFrontLaunchesGiveTheSameBits) {
   for_each_affordable_method([]<class T>(T, Method method) {
     const GridProblem<T> problem(method, Pivoting::local);
     EXPECT_EQ(problem.solution(lowest_limits), problem.solution());
+  });
+}
+
+template <class T>
+std::unique_ptr<Factors<T>> make_swept_by_warps(std::shared_ptr<const Structure> structure) {
+  return cuda::make_factors<T>(backend::context(), std::move(structure), {.sweep_crowd = 1});
+}
+
+TEST(CudaFactors, WarpsSweepLowFrontsForEveryOperationAndVectorCount) {
+  for_each_affordable_method([]<class T>(T, Method method) {
+    const Pattern pattern = grid_pattern(15, 14);
+    for (const Pivoting pivoting : all_pivotings) {
+      const bool hard = pivoting == Pivoting::delayed && method != Method::cholesky;
+      const auto a = hard ? random_matrix<T>(pattern, symmetry_for(method), Diagonal::random, 3)
+                          : easy_matrix<T>(pattern, method, 3);
+      for (const Index border : {0, 15}) {
+        Factored<T> factored(a, method, pivoting, border, Ordering::nested_dissection,
+                             make_swept_by_warps<T>);
+        for (const Operation operation : all_operations) {
+          for (const int count : {1, 3, 16}) {
+            if (border > 0 && count != 3) continue;
+            expect_solves(factored, a, count, operation, hard ? with_growth : without_growth);
+          }
+        }
+      }
+    }
   });
 }
 
