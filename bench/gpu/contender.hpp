@@ -54,7 +54,7 @@ struct Contender {
 inline constexpr const char* corbel_name = "Corbel";
 inline constexpr const char* peer_name = "cuDSS";
 
-Contender corbel_contender(bool time_automatic);
+Contender corbel_contender(bool time_automatic, bool check);
 /// Throws DeviceError, with the reason, if cuDSS cannot run.
 Contender cudss_contender();
 

@@ -12,10 +12,10 @@ namespace {
 template <Scalar T>
 class CorbelPhases : public Phases {
  public:
-  CorbelPhases(const Operands& operands, Device device)
+  CorbelPhases(const Operands& operands, Device device, bool check)
       : operands_(operands),
         values_(static_cast<const T*>(operands.values), operands.entries),
-        solver_(Options{.kind = operands.kind, .device = device}) {}
+        solver_(Options{.kind = operands.kind, .device = device, .check = check}) {}
 
   void analyse() override {
     const SparsePattern pattern{.n = operands_.n,
@@ -51,19 +51,20 @@ class CorbelPhases : public Phases {
   SparseSolver<T> solver_;
 };
 
-StartPhases start_on(Device device) {
-  return [device](const Operands& operands) -> std::unique_ptr<Phases> {
-    if (!operands.is_complex) return std::make_unique<CorbelPhases<double>>(operands, device);
-    return std::make_unique<CorbelPhases<std::complex<double>>>(operands, device);
+StartPhases start_on(Device device, bool check) {
+  return [=](const Operands& operands) -> std::unique_ptr<Phases> {
+    if (!operands.is_complex)
+      return std::make_unique<CorbelPhases<double>>(operands, device, check);
+    return std::make_unique<CorbelPhases<std::complex<double>>>(operands, device, check);
   };
 }
 
 }  // namespace
 
-Contender corbel_contender(bool time_automatic) {
-  return {corbel_name, "default options, every answer checked",
-          start_on(has_gpu() ? Device::gpu : Device::cpu),
-          time_automatic ? start_on(Device::automatic) : nullptr};
+Contender corbel_contender(bool time_automatic, bool check) {
+  return {corbel_name, check ? "default options, every answer checked" : "no answer checked",
+          start_on(has_gpu() ? Device::gpu : Device::cpu, check),
+          time_automatic ? start_on(Device::automatic, check) : nullptr};
 }
 
 }  // namespace corbel::bench

@@ -31,7 +31,9 @@ class Benchmark {
                  figure(card_.copy_bandwidth / 1e12));
     }
     fmt::print("\n\n");
-    if (settings_.run_corbel) contenders_.push_back(corbel_contender(settings_.time_automatic));
+    if (settings_.run_corbel) {
+      contenders_.push_back(corbel_contender(settings_.time_automatic, !settings_.unchecked));
+    }
     try {
       if (settings_.run_peer) contenders_.push_back(cudss_contender());
     } catch (const DeviceError& error) {

@@ -17,6 +17,8 @@ Settings parse_settings(int argc, char** argv) {
   app.add_option("--only", only, "Run one solver alone")->check(CLI::IsMember({"corbel", "cudss"}));
   app.add_flag("--auto", settings.time_automatic,
                "Also time Corbel's first solve on the device that it chooses");
+  app.add_flag("--unchecked", settings.unchecked,
+               "Run Corbel without its check, to see what the safeguards cost");
   app.add_flag("--indefinite", settings.indefinite,
                "Take no matrix as positive definite, whatever its diagonal");
   app.add_flag("--both-triangles", both_triangles,

@@ -15,6 +15,7 @@ struct Settings {
   bool run_corbel = true;
   bool run_peer = true;
   bool time_automatic = false;
+  bool unchecked = false;
   bool indefinite = false;
   Triangle triangle = Triangle::lower;
   Repeats repeats;

@@ -12,8 +12,10 @@ namespace {
 /// Vectors for each thread when there are several: as many as leave the registers for a good
 /// occupancy. The blocks that take the same rows of other vectors are neighbors, so the cache
 /// serves all but the first of them.
-constexpr int group_width = 4;
-constexpr int launch_width = group_width * DeviceRows::arrival_sets;
+template <class V>
+constexpr int group_width = has_imaginary_part<V> ? 2 : 4;
+template <class V>
+constexpr int launch_width = group_width<V>* DeviceRows::arrival_sets;
 
 /// The maxima over the rows, for one vector. The names are Residual's.
 enum Measure { backward_error, scaled_error, componentwise, scaled_r, scaled_b, measure_count };
@@ -165,16 +167,17 @@ std::vector<Residual> find_residuals(Context& context, Scratch& scratch, const O
   const Offset norms_size = b.columns * Offset{sizeof(VectorNorms) / sizeof(double)};
   const Offset size = norms_size + b.columns * measure_count;
   const Offset split_size =
-      Offset{rows.split_segments} * DeviceRows::arrival_sets * RowSums<V, group_width>::count;
+      Offset{rows.split_segments} * DeviceRows::arrival_sets * RowSums<V, group_width<V>>::count;
   const auto [results, split_sums] = scratch.borrow<double, double>(size, split_size);
   auto* norms = reinterpret_cast<VectorNorms*>(results);
   context.fill(results, 0, size * sizeof(double));
 
-  for (Offset first = 0; first < b.columns; first += launch_width) {
-    const auto count = static_cast<int>(std::min<Offset>(launch_width, b.columns - first));
+  for (Offset first = 0; first < b.columns; first += launch_width<V>) {
+    const auto count = static_cast<int>(std::min<Offset>(launch_width<V>, b.columns - first));
     const T* some_x = x.data + first * x.stride;
     find_norms<T>(context, {some_x, x.rows, count, x.stride}, column_exponents, -1, norms + first);
-    const auto launch_kernel = count == 1 ? launch_residual<V, 1> : launch_residual<V, group_width>;
+    const auto launch_kernel =
+        count == 1 ? launch_residual<V, 1> : launch_residual<V, group_width<V>>;
     launch_kernel(context, {rows,
                             on_device(a.values),
                             a.conjugate,

@@ -13,6 +13,9 @@ template <class T, bool Wide, Direction direction>
 class BlockTask {
   static constexpr int block_size = schedule::block_size;
   static constexpr int steps = block_size / 4;
+  /// Going back, this many last tiles are prefetched. Prefetching what no chain waits for only
+  /// costs.
+  static constexpr int urgent_tiles = 12;
   using Sweep = FrontSweep<T, Wide, direction, 1>;
   using Entries = typename Sweep::Sums::template Entries<steps>;
 
@@ -51,7 +54,7 @@ class BlockTask {
     sweep_.start_forward(route, holds_pivots);
     for (Index k = 0; k < columns; ++k) {
       const Entries entries = load(sweep_.tile(rows, k));
-      if (k + 1 < columns) prefetch_tile(sweep_.tile(rows, k + 1));
+      if (holds_pivots && k + 2 < columns) prefetch_tile(sweep_.tile(rows, k + 2));
       subtract(entries, arguments_.y, sweep_.eliminated(rows_of(k)), k + 1 == columns);
     }
     if (!holds_pivots) return sweep_.pass_on(route.place);
@@ -65,7 +68,8 @@ class BlockTask {
     sweep_.start_backward(rows_of(block_));
     for (Index i = panel_.row_blocks() - 1; i > block_; --i) {
       const Entries entries = load(sweep_.tile(rows_of(i), block_));
-      if (i - 1 > block_) prefetch_tile(sweep_.tile(rows_of(i - 1), block_));
+      if (i - 2 > block_ && i - block_ < urgent_tiles)
+        prefetch_tile(sweep_.tile(rows_of(i - 2), block_));
       const auto next_positions = sweep_.positions(rows_of(i - 1));
       subtract(entries, arguments_.x, positions, i - 1 == block_);
       positions = next_positions;

@@ -99,10 +99,26 @@ class Strip {
   /// Waits for the given rows of published vectors, and stages their negatives; zeros for `none`.
   CORBEL_DEVICE void stage_negated(T* stage, const T* vectors, const Indices& rows,
                                    bool urgent) const {
-    const auto wanted = [&](int g, int h) { return rows.of[g] != none && owns(h); };
-    receive(vectors, rows, urgent, wanted, [&](int g, int h, T value) {
-      if (owns(h)) stage[staged(g, h)] = -value;
-    });
+    // Of many vectors, half a warp reads a whole row.
+    const int v = Wide ? lane_index() % 16 : quarter();
+    const auto row_in_group = [](int h) {
+      return Wide ? 2 * h + lane_index() / 16 : lane_index() / 4;
+    };
+    Index sources[Groups][held];
+#pragma unroll
+    for (int i = 0; i < Groups * held; ++i) {
+      const Index own = rows.of[i / held];
+      sources[i / held][i % held] = Wide ? from_lane(own, 4 * row_in_group(i % held)) : own;
+    }
+    const bool reads = v < count();
+    T* corner =
+        stage + (first_row_ - lane_index() / 4) * stride + (Wide ? column(v / 4, v % 4) : 0);
+    receive(
+        vectors + v, urgent, [&](int g, int h) { return reads ? sources[g][h] : none; },
+        [](int /*h*/) { return 0; },
+        [&](int g, int h, T value) {
+          if (reads) corner[(8 * g + row_in_group(h)) * stride] = -value;
+        });
   }
 
   /// Adds slots [begin, end) of an inbox to each sum, waiting for them.
@@ -113,9 +129,13 @@ class Strip {
       for (int g = 0; g < Groups; ++g) more |= (begin.of[g] += slots) < end.of[g];
       return __any_sync(all_lanes, more) != 0;
     };
-    const auto wanted = [&](int g, int h) { return begin.of[g] < end.of[g] && (!Wide || owns(h)); };
+    const auto slot = [&](int g, int h) {
+      return begin.of[g] < end.of[g] && (!Wide || owns(h)) ? begin.of[g] : none;
+    };
     for (bool more = advance(Wide ? 0 : quarter()); more; more = advance(Wide ? 1 : 4)) {
-      receive(inbox, begin, false, wanted, [&](int g, int h, T value) { sums_[g][h] += value; });
+      receive(
+          inbox, false, slot, [](int h) { return Wide ? vector(h) : 0; },
+          [&](int g, int h, T value) { sums_[g][h] += value; });
     }
   }
 
@@ -189,12 +209,13 @@ class Strip {
     return step / run * 4 * run + lane * run + step % run;
   }
   static CORBEL_DEVICE int vector(int h) { return 4 * h + quarter(); }
-  /// The column that the tensor cores give that vector.
-  static CORBEL_DEVICE int column(int h) { return Wide ? h / 2 * 8 + 2 * quarter() + h % 2 : 0; }
-
-  [[nodiscard]] CORBEL_DEVICE bool owns(int h) const {
-    return Wide ? vector(h) < arguments_.count : quarter() == 0;
+  /// The column that the tensor cores give vector 4 h + lane.
+  static CORBEL_DEVICE int column(int h, int lane = quarter()) {
+    return Wide ? h / 2 * 8 + 2 * lane + h % 2 : 0;
   }
+
+  [[nodiscard]] CORBEL_DEVICE int count() const { return Wide ? arguments_.count : 1; }
+  [[nodiscard]] CORBEL_DEVICE bool owns(int h) const { return vector(h) < count(); }
   [[nodiscard]] CORBEL_DEVICE Offset place(Offset index, int h) const {
     return Wide ? index * arguments_.count + vector(h) : index;
   }
@@ -202,21 +223,23 @@ class Strip {
     return row(group) * stride + column(h);
   }
 
-  /// Reads the lane's wanted entries of some rows of `vectors`, all at once, until the warp has
-  /// seen all of its own published. Then calls `visit(group, h, value)`, with zero for those not
-  /// wanted. Unless it is `urgent`, one lane watches one missing entry between readings: hundreds
+  /// Reads vector `which(h)` at row `index(group, h)`, for all groups and h at once, until the warp
+  /// has seen all published. Then calls `visit(group, h, value)`, with zero where the index is
+  /// `none`. Unless it is `urgent`, one lane watches one missing entry between readings: hundreds
   /// of blocks may want the same rows, and would crowd out the one that the rest are waiting for.
-  template <class Wanted, class Visit>
-  CORBEL_DEVICE void receive(const T* vectors, const Indices& rows, bool urgent, Wanted wanted,
+  template <class RowIndex, class Which, class Visit>
+  CORBEL_DEVICE void receive(const T* vectors, bool urgent, RowIndex index, Which which,
                              Visit visit) const {
     T seen[Groups * held];
     Patience patience(arguments_.abort);
     for (bool patient = true;;) {
-      const auto address = [&](int i) { return vectors + place(rows.of[i / held], i % held); };
+      const auto address = [&](int i) {
+        return vectors + (Offset{index(i / held, i % held)} * count() + which(i % held));
+      };
       bool missing = false;
 #pragma unroll
       for (int i = 0; i < Groups * held; ++i)
-        seen[i] = wanted(i / held, i % held) ? peek(address(i)) : T(0);
+        seen[i] = index(i / held, i % held) != none ? peek(address(i)) : T(0);
 #pragma unroll
       for (const T value : seen) missing |= is_unpublished(value);
       const unsigned waiting = __ballot_sync(all_lanes, missing);
