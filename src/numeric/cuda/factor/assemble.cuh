@@ -8,6 +8,14 @@
 
 namespace corbel::cuda {
 
+/// Lets the compiler fold the block's size into the loops over its threads and warps.
+CORBEL_DEVICE void assume_thread_count([[maybe_unused]] int count) {
+#ifdef __CUDA_ARCH__
+  __builtin_assume(thread_count() == count);
+  __builtin_assume(threadIdx.x < static_cast<unsigned>(count));
+#endif
+}
+
 /// A column-major piece of a front in shared memory.
 template <class T>
 struct Tile {
@@ -26,63 +34,70 @@ struct TilePlace {
   int side;
 };
 
+/// The tile starts at a multiple of 16 bytes, and is cleared up to the next one past its end.
 template <class T>
 CORBEL_DEVICE void clear(const Tile<T>& tile) {
-  for (int i = thread_index(); i < tile.columns * tile.stride; i += thread_count())
-    tile.data[i] = T(0);
+  struct alignas(16) Run {
+    T entries[16 / sizeof(T)];
+  };
+  const int runs = (tile.columns * tile.stride * static_cast<int>(sizeof(T)) + 15) / 16;
+  for (int i = thread_index(); i < runs; i += thread_count()) {
+    reinterpret_cast<Run*>(tile.data)[i] = Run{};
+  }
 }
 
-/// Adds the entries of A that block column `block` has in the tile. Begins with a barrier; another
-/// must follow.
+/// The entries of A in one block column. Every step of assembly is a round trip to memory, so this
+/// is read early, beside the links to the children.
+struct EntryRange {
+  Offset begin = 0;
+  Offset end = 0;
+};
+
 template <class T>
-CORBEL_DEVICE void add_entries(const FactorArguments<T>& arguments,
-                               const schedule::FrontDescriptor& front, Index block, TilePlace place,
-                               const Tile<T>& tile) {
-  const bool any = block < front.entry_blocks;
-  const Offset begin = any ? arguments.entry_starts[front.first_block + block] : 0;
-  const Offset end = any ? arguments.entry_starts[front.first_block + block + 1] : 0;
+CORBEL_DEVICE EntryRange entry_range(const FactorArguments<T>& arguments,
+                                     const schedule::FrontDescriptor& front, Index block) {
+  if (block >= front.entry_blocks) return {};
+  const Offset* starts = arguments.entry_starts + front.first_block + block;
+  return {starts[0], starts[1]};
+}
+
+/// Adds those that fall in the tile. Begins with a barrier; another must follow.
+template <class T>
+CORBEL_DEVICE void add_entries(const FactorArguments<T>& arguments, EntryRange range,
+                               TilePlace place, const Tile<T>& tile) {
+  constexpr int batch = 2;
   __syncthreads();
-  for (Offset e = begin + thread_index(); e < end; e += thread_count()) {
-    const FrontEntry entry = arguments.entries[e];
-    const T value = arguments.values[e];
-    const Index i = (place.side == 0 ? entry.row : entry.column) - place.first_row;
-    const Index j = (place.side == 0 ? entry.column : entry.row) - place.first_column;
-    if (i >= 0 && i < tile.rows && j >= 0 && j < tile.columns) tile(i, j) += value;
+  for (Offset e = range.begin + thread_index(); e < range.end; e += batch * thread_count()) {
+    FrontEntry entries[batch];
+    T values[batch];
+#pragma unroll
+    for (int b = 0; b < batch; ++b) {
+      const Offset at = e + b * thread_count() < range.end ? e + b * thread_count() : e;
+      entries[b] = arguments.entries[at];
+      values[b] = arguments.values[at];
+    }
+#pragma unroll
+    for (int b = 0; b < batch; ++b) {
+      const Index i = (place.side == 0 ? entries[b].row : entries[b].column) - place.first_row;
+      const Index j = (place.side == 0 ? entries[b].column : entries[b].row) - place.first_column;
+      const bool inside = i >= 0 && i < tile.rows && j >= 0 && j < tile.columns;
+      if (inside && e + b * thread_count() < range.end) tile(i, j) += values[b];
+    }
   }
 }
 
-/// Adds a child's whole update block into a small front. Threads take its entries in storage order.
+/// A warp looks over 32 children at a time. This is the lane's, or an empty one.
 template <class T>
-CORBEL_DEVICE void add_whole_child(const FactorArguments<T>& arguments,
-                                   const schedule::ChildLink& child, const Tile<T>& front) {
-  constexpr int batch = 4;
-  const Index* rows = arguments.rows_in_parent + child.map;
-  const int size = static_cast<int>(schedule::triangle_size(child.updates));
-  const T* last = arguments.arena + child.update_block + size - 1;
-  const bool two_sides = arguments.rule.is_lu();
-  for (int first = thread_index(); first < size; first += batch * thread_count()) {
-    T lower[batch];
-    T upper[batch];
-    int i[batch];
-    int j[batch];
-#pragma unroll
-    for (int b = 0; b < batch; ++b) {
-      // Counted from the end, the columns have 1, 2, 3, ... entries.
-      const int e = min(first + b * thread_count(), size - 1);
-      const auto odd = static_cast<float>(8 * e + 2);
-      const int column = static_cast<int>(odd * rsqrtf(odd) - 1.0F) / 2;
-      lower[b] = load_shared_by_blocks(last - e);
-      upper[b] = two_sides ? load_shared_by_blocks(last + size - e) : T(0);
-      i[b] = rows[child.updates - 1 - (e - column * (column + 1) / 2)];
-      j[b] = rows[child.updates - 1 - column];
-    }
-#pragma unroll
-    for (int b = 0; b < batch; ++b) {
-      if (first + b * thread_count() >= size) break;
-      front(i[b], j[b]) += lower[b];
-      if (two_sides && i[b] != j[b]) front(j[b], i[b]) += upper[b];
-    }
-  }
+CORBEL_DEVICE schedule::ChildLink child_of_lane(const FactorArguments<T>& arguments,
+                                                const schedule::FrontDescriptor& front,
+                                                Index first) {
+  if (first + lane_index() >= front.children) return {};
+  return arguments.children[front.first_child + first + lane_index()];
+}
+
+CORBEL_DEVICE schedule::ChildLink child_from_lane(const schedule::ChildLink& mine, int lane) {
+  return {from_lane(mine.update_block, lane), from_lane(mine.map, lane), 0,
+          from_lane(mine.updates, lane)};
 }
 
 /// The rows and columns of a child's update block that fall in a tile.
@@ -91,91 +106,138 @@ struct Overlap {
   Index end_row;
   Index first_column;
   Index end_column;
+
+  [[nodiscard]] CORBEL_DEVICE int rows() const { return end_row - first_row; }
+  [[nodiscard]] CORBEL_DEVICE int columns() const { return end_column - first_column; }
+  [[nodiscard]] CORBEL_DEVICE Overlap of_lane(int lane) const {
+    return {from_lane(first_row, lane), from_lane(end_row, lane), from_lane(first_column, lane),
+            from_lane(end_column, lane)};
+  }
 };
 
-/// Adds one side of a child's update block, where it overlaps the tile. Lanes take rows and warps
-/// take columns. `transposed` puts it in the tile's upper triangle.
-template <int TileRows, class T>
-CORBEL_DEVICE void add_overlap(const FactorArguments<T>& arguments,
-                               const schedule::ChildLink& child, Overlap overlap, TilePlace place,
-                               bool transposed, const Tile<T>& tile) {
-  constexpr int rows_a_lane = TileRows / warp_size;
-  constexpr int batch = 4;
-  const Index* rows = arguments.rows_in_parent + child.map;
-  const T* triangle =
-      arguments.arena + child.update_block + place.side * schedule::triangle_size(child.updates);
-  const int row_step = transposed ? tile.stride : 1;
-  const int column_step = transposed ? 1 : tile.stride;
+/// Where entry (first_row, first_column) of one side of a child's update block would be.
+template <class T>
+CORBEL_DEVICE const T* overlap_corner(const FactorArguments<T>& arguments,
+                                      const schedule::ChildLink& child, Overlap overlap, int side) {
+  return arguments.arena + child.update_block + side * schedule::triangle_size(child.updates) +
+         schedule::triangle_column(child.updates, overlap.first_column) + overlap.first_row;
+}
 
-  const Index lane_row = overlap.first_row + lane_index();
-  int row_offsets[rows_a_lane];
-#pragma unroll
-  for (int r = 0; r < rows_a_lane; ++r) {
-    const Index i = min(lane_row + r * warp_size, overlap.end_row - 1);
-    row_offsets[r] = (rows[i] - place.first_row) * row_step;
-  }
-  for (Index first = overlap.first_column + warp_index(); first < overlap.end_column;
-       first += batch * warp_count()) {
-    const auto is_stored = [&](int b, int r) {
-      const Index i = lane_row + r * warp_size;
-      const Index j = first + b * warp_count();
-      return j < overlap.end_column && i < overlap.end_row && i >= j + place.side;
-    };
-    T values[batch][rows_a_lane];
-    T* columns[batch];
-#pragma unroll
-    for (int b = 0; b < batch; ++b) {
-      const Index j = min(first + b * warp_count(), overlap.end_column - 1);
-      const T* source = triangle + schedule::triangle_column(child.updates, j) + lane_row;
-#pragma unroll
-      for (int r = 0; r < rows_a_lane; ++r) {
-        values[b][r] = is_stored(b, r) ? load_shared_by_blocks(source + r * warp_size) : T(0);
-      }
-      columns[b] = tile.data + (rows[j] - place.first_column) * column_step;
-    }
-#pragma unroll
-    for (int b = 0; b < batch; ++b) {
-#pragma unroll
-      for (int r = 0; r < rows_a_lane; ++r) {
-        if (is_stored(b, r)) columns[b][row_offsets[r]] += values[b][r];
-      }
+/// How far a row's entry moves in j columns of a triangle, from a column of `height` entries.
+CORBEL_DEVICE int triangle_step(Index height, int j) { return j * height - (j * (j + 1) >> 1); }
+
+/// One warp starts to bring one side of an overlap into the cache.
+template <class T>
+CORBEL_DEVICE void prefetch_overlap(const FactorArguments<T>& arguments,
+                                    const schedule::ChildLink& child, Overlap overlap, int side) {
+  constexpr int line = cache_line_bytes / sizeof(T);
+  const Index* rows = arguments.rows_in_parent + child.map;
+  prefetch(rows + min(overlap.first_row + 4 * lane_index(), overlap.end_row - 1));
+  prefetch(rows + min(overlap.first_column + 2 * lane_index(), overlap.end_column - 1));
+  const T* corner = overlap_corner(arguments, child, overlap, side);
+  for (int j = lane_index(); j < overlap.columns(); j += warp_size) {
+    const T* column = corner + triangle_step(child.updates - overlap.first_column, j);
+#pragma unroll 1
+    for (int i = 0; i < overlap.rows() + line - 1; i += line) {
+      prefetch(column + min(i, overlap.rows() - 1));
     }
   }
 }
 
-/// Adds the children of a large front into a task's tile. Each warp looks over 32 children at a
-/// time for those that reach the tile. `await_children` is called, by all threads, before any
-/// update block is read, and must end in a barrier.
-template <int TileRows, class T, class Await>
-CORBEL_DEVICE void add_children(const FactorArguments<T>& arguments,
-                                const schedule::FrontDescriptor& front, schedule::Task task,
-                                TilePlace place, const Tile<T>& tile, Await await_children) {
-  const bool both_sides = arguments.rule.is_lu() && task.kind == schedule::TaskKind::diagonal;
+/// Adds one side of a child's update block, where it overlaps the tile. A lane takes `Down` rows
+/// and a warp `Across` columns at a time. `transposed` puts it in the tile's upper triangle.
+template <int Down, int Across, class T>
+CORBEL_DEVICE void add_overlap(const FactorArguments<T>& arguments,
+                               const schedule::ChildLink& child, Overlap overlap, TilePlace place,
+                               bool transposed, const Tile<T>& tile) {
+  const Index* rows = arguments.rows_in_parent + child.map + overlap.first_row;
+  const Index* columns = arguments.rows_in_parent + child.map + overlap.first_column;
+  const T* corner = overlap_corner(arguments, child, overlap, place.side);
+  const int row_step = transposed ? tile.stride : 1;
+  const int column_step = transposed ? 1 : tile.stride;
+  const int origin = place.first_row * row_step + place.first_column * column_step;
+#pragma unroll 1
+  for (int top = lane_index(); top < overlap.rows(); top += Down * warp_size) {
+    int row_offsets[Down];
+    int ends[Down];  // of the columns that each row has in the triangle
+#pragma unroll
+    for (int r = 0; r < Down; ++r) {
+      const int i = top + r * warp_size;
+      const int in_triangle = overlap.first_row + i + 1 - place.side - overlap.first_column;
+      row_offsets[r] = rows[min(i, overlap.rows() - 1)] * row_step - origin;
+      ends[r] = i < overlap.rows() ? min(in_triangle, overlap.columns()) : 0;
+    }
+#pragma unroll 1
+    for (int left = warp_index(); left < overlap.columns(); left += Across * warp_count()) {
+      T values[Across][Down];
+      Index targets[Across]{};
+      const auto for_each = [&](auto visit) {
+#pragma unroll
+        for (int c = 0; c < Across; ++c) {
+#pragma unroll
+          for (int r = 0; r < Down; ++r) visit(c, r, left + c * warp_count());
+        }
+      };
+      const auto target = [&](int c, int r) -> T& {
+        return tile.data[targets[c] * column_step + row_offsets[r]];
+      };
+      for_each([&](int c, int r, int j) {
+        const T* column = corner + (triangle_step(child.updates - overlap.first_column, j) + top);
+        values[c][r] = j < ends[r] ? load_shared_by_blocks(column + r * warp_size) : T(0);
+        if (r == 0) targets[c] = j < overlap.columns() ? columns[j] : 0;
+      });
+      // All sums come before any store, which the compiler could not move a load past.
+      for_each([&](int c, int r, int j) { values[c][r] += j < ends[r] ? target(c, r) : T(0); });
+      for_each([&](int c, int r, int j) {
+        if (j < ends[r]) target(c, r) = values[c][r];
+      });
+    }
+  }
+}
+
+/// Adds the entries of A and the children of a large front into a task's tile, which is cleared
+/// first if `is_fresh`. `await_children` is called, by all threads, before any update block is
+/// read, and must end in a barrier.
+template <class T, class Await>
+CORBEL_DEVICE void assemble_tile(const FactorArguments<T>& arguments,
+                                 const schedule::FrontDescriptor& front, schedule::Task task,
+                                 TilePlace place, const Tile<T>& tile, bool is_fresh,
+                                 Await await_children) {
+  const int sides = arguments.rule.is_lu() && task.kind == schedule::TaskKind::diagonal ? 2 : 1;
+  const EntryRange entries = entry_range(arguments, front, task.column);
   Index first = 0;
   do {
-    schedule::ChildLink mine;
+    const schedule::ChildLink mine = child_of_lane(arguments, front, first);
+    if (first == 0 && is_fresh) clear(tile);
     Overlap overlap{};
     if (first + lane_index() < front.children) {
-      mine = arguments.children[front.first_child + first + lane_index()];
       const Index* splits = arguments.splits + mine.splits;
       overlap = {splits[task.row], splits[task.row + task.row_blocks], splits[task.column],
                  splits[task.column + 1]};
     }
+    if (first == 0) add_entries(arguments, entries, place, tile);
+    unsigned reaching = __ballot_sync(all_lanes, overlap.rows() > 0 && overlap.columns() > 0);
+    if (const int lane = warp_index(); (reaching >> lane & 1U) != 0) {
+      const schedule::ChildLink child = child_from_lane(mine, lane);
+      const Overlap part = overlap.of_lane(lane);
+#pragma unroll 1
+      for (int mirror = 0; mirror < sides; ++mirror) {
+        prefetch_overlap(arguments, child, part, place.side + mirror);
+      }
+    }
     if (first == 0) await_children();
-    unsigned reaching = __ballot_sync(all_lanes, overlap.first_row < overlap.end_row &&
-                                                     overlap.first_column < overlap.end_column);
     for (; reaching != 0; reaching &= reaching - 1) {
       const int lane = __ffs(static_cast<int>(reaching)) - 1;
-      const schedule::ChildLink child{from_lane(mine.update_block, lane), from_lane(mine.map, lane),
-                                      0, from_lane(mine.updates, lane)};
-      const Overlap part{from_lane(overlap.first_row, lane), from_lane(overlap.end_row, lane),
-                         from_lane(overlap.first_column, lane),
-                         from_lane(overlap.end_column, lane)};
+      const schedule::ChildLink child = child_from_lane(mine, lane);
+      const Overlap part = overlap.of_lane(lane);
 #pragma unroll 1
-      for (int mirror = 0; mirror <= static_cast<int>(both_sides); ++mirror) {
-        add_overlap<TileRows>(arguments, child, part,
-                              {place.first_row, place.first_column, place.side + mirror},
-                              mirror != 0, tile);
+      for (int mirror = 0; mirror < sides; ++mirror) {
+        const TilePlace side{place.first_row, place.first_column, place.side + mirror};
+        if (max(part.rows(), part.columns()) <= warp_size) {
+          add_overlap<1, 4>(arguments, child, part, side, mirror != 0, tile);
+        } else {
+          add_overlap<2, sizeof(T) <= 8 ? 8 : 4>(arguments, child, part, side, mirror != 0, tile);
+        }
       }
       __syncthreads();
     }

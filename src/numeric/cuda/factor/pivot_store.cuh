@@ -5,7 +5,7 @@
 // LU: the sides are L, with its unit diagonal, and Uᵀ. The notes hold 1 / d.
 #pragma once
 
-#include "numeric/cuda/factor/pivot_block.cuh"
+#include "numeric/cuda/factor/eliminate.cuh"
 
 namespace corbel::cuda {
 
@@ -20,10 +20,12 @@ struct ColumnTarget {
 };
 
 /// Fills in the notes, a thread a pivot, and reports the pivots.
-template <class T>
-CORBEL_DEVICE void describe_pivots(const PivotBlock<T>& block, const ColumnTarget<T>& target) {
+template <class T, int Rows>
+CORBEL_DEVICE void describe_pivots(const PivotBlock<T, Rows>& block,
+                                   const ColumnTarget<T>& target) {
   if (warp_index() * warp_size >= block.pivots) return;
-  PivotNotes<T>& notes = *block.notes;
+  PivotNotes<T, Rows>& notes = *block.notes;
+  PivotScales<T, Rows>& scales = notes.scales;
   Tally* tally = target.output.tally;
   const int j = thread_index();
   const bool holds = j < block.pivots;
@@ -37,8 +39,8 @@ CORBEL_DEVICE void describe_pivots(const PivotBlock<T>& block, const ColumnTarge
     } else if (block.is_unusable(found)) {
       atomicAdd(&tally->perturbed, 1U);
     }
-    notes.inverse_own[j] = reciprocal(d);
-    notes.inverse_other[j] = T(0);
+    scales.inverse_own[j] = quick_reciprocal(d);
+    scales.inverse_other[j] = T(0);
     if (block.rule.is_lu()) {
       row.pivot = notes.flips[j] ? -d : d;
     } else {
@@ -48,14 +50,14 @@ CORBEL_DEVICE void describe_pivots(const PivotBlock<T>& block, const ColumnTarge
     const bool second = notes.partner[j] < j;
     const PivotPair<T> pair = block.pair(second ? j - 1 : j);
     const T inverse = reciprocal(pair.determinant());
-    notes.inverse_own[j] = (second ? pair.a : pair.c) * inverse;
-    notes.inverse_other[j] = -(second ? pair.b_bar() : pair.b) * inverse;
+    scales.inverse_own[j] = (second ? pair.a : pair.c) * inverse;
+    scales.inverse_other[j] = -(second ? pair.b_bar() : pair.b) * inverse;
     row = split_pair(pair, second ? 1 : 0);
     found = row.pivot;
   }
   if (holds) {
-    notes.own[j] = row.own;
-    notes.other[j] = row.other;
+    scales.own[j] = row.own;
+    scales.other[j] = row.other;
     notes.flips[j] = row.negative;
     target.output.pivots[target.first_pivot + j] = row.pivot;
   }
@@ -64,70 +66,91 @@ CORBEL_DEVICE void describe_pivots(const PivotBlock<T>& block, const ColumnTarge
   tally_growth<T>(tally, block.rule.sides() - 1, size_key(row.pivot * row.own));
 }
 
-template <class T>
-CORBEL_DEVICE void store_symmetric(const PivotBlock<T>& block, const ColumnTarget<T>& target) {
+/// Lanes take rows and warps take columns. `Pairs` says whether any pivot is 2 x 2.
+template <bool Pairs, class T, int Rows>
+CORBEL_DEVICE void store_symmetric(const PivotBlock<T, Rows>& block,
+                                   const ColumnTarget<T>& target) {
   const Tile<T>& f = block.f;
-  const PivotNotes<T>& notes = *block.notes;
+  const PivotNotes<T, Rows>& notes = *block.notes;
+  const PivotScales<T, Rows>& scales = notes.scales;
   const bool hermitian = block.rule.conjugates();
   T* stored = target.output.factors + target.tile;
   unsigned largest = 0;
-  for (int j = warp_index(); j < block.pivots; j += warp_count()) {
-    const int partner = notes.partner[j];
-    const auto multiplier = [&](int i) {
-      return multiply_add(f(i, partner), notes.inverse_other[j], f(i, j) * notes.inverse_own[j]);
-    };
-    const auto inverse_of_l = [&](int i) {
-      return i > max(j, partner) ? -multiplier(i) : T(i == j ? 1 : 0);
-    };
-    for (int i = lane_index(); i < block.pivots; i += warp_size) {
-      T value = notes.own[i] * inverse_of_l(i);
-      if (notes.partner[i] != i) value += notes.other[i] * inverse_of_l(notes.partner[i]);
-      stored[notes.order[j] * target.stride + i] = value;
-    }
-    for (int i = block.pivots + lane_index(); i < f.rows; i += warp_size) {
-      const T value = multiply_add(f(i, partner), conjugate_if(hermitian, notes.other[j]),
-                                   f(i, j) * conjugate_if(hermitian, notes.own[j]));
-      stored[j * target.stride + i] = notes.flips[j] ? -value : value;
-      largest = max(largest, size_key(value));
-      f(j, i) = conjugate_if(hermitian, multiplier(i));
+  for (int i = lane_index(); i < f.rows; i += warp_size) {
+    const bool below = i >= block.pivots;
+    const T* own = below ? scales.own : scales.inverse_own;
+    const T* other = below ? scales.other : scales.inverse_other;
+    const T row_scale = scales.own[i];
+#pragma unroll(Pairs ? 1 : 4)
+    for (int j = warp_index(); j < block.pivots; j += warp_count()) {
+      const int partner = Pairs ? notes.partner[j] : j;
+      // An entry of F Nᴴ below the pivots, and of F E⁻¹ among them.
+      const auto scaled = [&](int row) {
+        const T value = f(row, j) * conjugate_if(hermitian && below, own[j]);
+        if (!Pairs) return value;
+        return multiply_add(f(row, partner), conjugate_if(hermitian && below, other[j]), value);
+      };
+      const auto inverse_of_l = [&](int row, T entry) {
+        return row > max(j, partner) ? -entry : T(row == j ? 1 : 0);
+      };
+      const T entry = scaled(i);
+      T inverse = row_scale * inverse_of_l(i, entry);
+      if (Pairs && !below && notes.partner[i] != i) {
+        inverse += scales.other[i] * inverse_of_l(notes.partner[i], scaled(notes.partner[i]));
+      }
+      const T x = notes.flips[j] ? -entry : entry;
+      const int column = notes.order[j];
+      stored[(below ? j : column) * target.stride + i] = below ? x : inverse;
+      largest = max(largest, below ? size_key(entry) : 0U);
     }
   }
   tally_growth<T>(target.output.tally, 0, largest);
 }
 
-template <class T>
-CORBEL_DEVICE void store_lu(const PivotBlock<T>& block, const ColumnTarget<T>& target) {
+template <class T, int Rows>
+CORBEL_DEVICE void store_lu(const PivotBlock<T, Rows>& block, const ColumnTarget<T>& target) {
   const Tile<T>& f = block.f;
-  const PivotNotes<T>& notes = *block.notes;
+  const PivotNotes<T, Rows>& notes = *block.notes;
   T* lower = target.output.side(0) + target.tile;
   T* upper = target.output.side(1) + target.tile;
   unsigned largest[2] = {0, 0};
-  for (int j = warp_index(); j < block.pivots; j += warp_count()) {
-    const T inverse = notes.inverse_own[j];
-    for (int i = lane_index(); i < block.pivots; i += warp_size) {
+  for (int i = lane_index(); i < f.rows; i += warp_size) {
+    const bool below = i >= block.pivots;
+    const T row_scale = notes.scales.inverse_own[i];
+#pragma unroll 4
+    for (int j = warp_index(); j < block.pivots; j += warp_count()) {
+      const T inverse = notes.scales.inverse_own[j];
       const T unit = T(i == j ? 1 : 0);
-      lower[notes.order[j] * target.stride + i] = i > j ? -f(i, j) * inverse : unit;
-      upper[j * target.stride + i] = notes.inverse_own[i] * (i > j ? -f(j, i) * inverse : unit);
-    }
-    for (int i = block.pivots + lane_index(); i < f.rows; i += warp_size) {
-      lower[j * target.stride + i] = f(i, j) = f(i, j) * inverse;
-      upper[j * target.stride + i] = f(j, i);
-      largest[0] = max(largest[0], size_key(f(i, j)));
-      largest[1] = max(largest[1], size_key(f(j, i)));
+      const T l = f(i, j) * inverse;
+      const T u = f(j, i);
+      const T inverse_of_l = i > j ? -l : unit;
+      const T inverse_of_u = row_scale * (i > j ? -u * inverse : unit);
+      const int column = notes.order[j];
+      lower[(below ? j : column) * target.stride + i] = below ? l : inverse_of_l;
+      upper[j * target.stride + i] = below ? u : inverse_of_u;
+      largest[0] = max(largest[0], below ? size_key(l) : 0U);
+      largest[1] = max(largest[1], below ? size_key(u) : 0U);
     }
   }
   tally_growth<T>(target.output.tally, 0, largest[0]);
   tally_growth<T>(target.output.tally, 1, largest[1]);
 }
 
-/// Eliminates the block's pivots and stores their block column. Afterwards, and after a barrier,
-/// what they take from the trailing rows and columns is F(p:, :p) F(:p, p:).
-template <class T>
-CORBEL_DEVICE void factor_pivot_block(const PivotBlock<T>& block, const ColumnTarget<T>& target) {
+/// Eliminates the block's pivots and stores their block column. Their Schur complement is left in
+/// the trailing rows and columns, for any thread to read.
+template <class T, int Rows>
+CORBEL_DEVICE void factor_pivot_block(const PivotBlock<T, Rows>& block,
+                                      const ColumnTarget<T>& target) {
   eliminate(block);
   describe_pivots(block, target);
   __syncthreads();
-  block.rule.is_lu() ? store_lu(block, target) : store_symmetric(block, target);
+  if (block.rule.is_lu()) {
+    store_lu(block, target);
+  } else if (block.notes->has_pairs) {
+    store_symmetric<true>(block, target);
+  } else {
+    store_symmetric<false>(block, target);
+  }
 }
 
 }  // namespace corbel::cuda

@@ -18,8 +18,25 @@ struct alignas(16) TaskMemory {
   schedule::FrontDescriptor front;
   schedule::Task task;
   int ready_columns;
+  /// The last level that this block has seen free to store its update blocks.
+  Index free_level;
   bool has_task;
 };
+
+/// One thread takes the next ticket, and strikes out the waits that are over already.
+template <class T>
+CORBEL_DEVICE void take_task(const FactorArguments<T>& arguments, TaskMemory<T>& memory) {
+  const auto ticket = static_cast<Offset>(atomicAdd(arguments.ticket, 1ULL));
+  memory.has_task = ticket < arguments.task_count;
+  if (!memory.has_task) return;
+  const schedule::Task task = arguments.tasks[ticket];
+  schedule::FrontDescriptor front = arguments.fronts[task.front];
+  const int finished = load_acquire(arguments.finished_children + task.front);
+  if (finished >= front.awaited_children) front.awaited_children = 0;
+  if (front.level == memory.free_level) front.awaited_level = 0;
+  memory.task = task;
+  memory.front = front;
+}
 
 template <class T>
 class TaskRunner {
@@ -28,7 +45,7 @@ class TaskRunner {
   static constexpr Index block_size = schedule::block_size;
   static_assert(Shape::columns == block_size);
   static_assert(Shape::rows == schedule::tile_row_blocks(sizeof(T)) * block_size);
-  static_assert(sizeof(PivotNotes<T>) <= sizeof(TileMemory<T>::right));
+  static_assert(sizeof(PivotNotes<T, block_size>) <= sizeof(TileMemory<T>::right));
 
  public:
   CORBEL_DEVICE TaskRunner(const FactorArguments<T>& arguments, TaskMemory<T>& memory)
@@ -44,10 +61,10 @@ class TaskRunner {
       compute_tile(tile);
     }
     if (small || task_.kind == TaskKind::diagonal) {
-      auto* notes = reinterpret_cast<PivotNotes<T>*>(memory_.tiles.right);
+      auto* notes = reinterpret_cast<PivotNotes<T, block_size>*>(memory_.tiles.right);
       const int pivots = small ? front_.panel.pivots : tile.columns;
-      factor_pivot_block<T>({tile, pivots, arguments_.rule, notes},
-                            column_target(arguments_, front_, task_.column));
+      factor_pivot_block<T, block_size>({tile, pivots, arguments_.rule, notes},
+                                        column_target(arguments_, front_, task_.column));
       if (task_.is_final) await_level();
       if (small) store_small_update(arguments_, front_, tile);
     }
@@ -81,6 +98,7 @@ class TaskRunner {
   }
   CORBEL_DEVICE void await_level() const {
     await(arguments_.finished_levels + max(front_.level - 1, 0), front_.awaited_level);
+    if (thread_index() == 0) memory_.free_level = front_.level;
   }
 
   /// Waits until the tile's rows and columns have more than `done` block columns; returns how many.
@@ -100,21 +118,24 @@ class TaskRunner {
     return memory_.ready_columns;
   }
 
+  /// Thread 0 goes on to take the next task meanwhile, so the last four raise a counter each.
   CORBEL_DEVICE void announce() const {
-    __syncthreads();
-    if (thread_index() != 0) return;
-    release_writes();
-    if (task_.kind == TaskKind::diagonal) {
-      for (int side = 0; side < arguments_.rule.sides(); ++side) {
-        atomicAdd(finished_columns(side, task_.row), 1);
+    const int turn = tile_threads - 1 - thread_index();
+    int* counter = nullptr;
+    if (turn >= 2) {
+      if (turn == 2 && task_.is_final) counter = arguments_.finished_levels + front_.level;
+      if (turn == 3 && task_.is_final && front_.parent != none) {
+        counter = arguments_.finished_children + front_.parent;
       }
-    } else if (task_.kind == TaskKind::below) {
-      for (int r = 0; r < task_.row_blocks; ++r)
-        atomicAdd(finished_columns(task_.side, task_.row + r), 1);
+    } else if (task_.kind == TaskKind::diagonal && turn < arguments_.rule.sides()) {
+      counter = finished_columns(turn, task_.row);
+    } else if (task_.kind == TaskKind::below && turn < task_.row_blocks) {
+      counter = finished_columns(task_.side, task_.row + turn);
     }
-    if (!task_.is_final) return;
-    if (front_.parent != none) atomicAdd(arguments_.finished_children + front_.parent, 1);
-    atomicAdd(arguments_.finished_levels + front_.level, 1);
+    __syncthreads();
+    if (counter == nullptr) return;
+    release_writes();
+    atomicAdd(counter, 1);
   }
 
   /// The two words of a block column's signs; null if there are none.
@@ -150,10 +171,8 @@ class TaskRunner {
 #pragma unroll 1
     for (int pass = early > 0 ? 0 : 1; pass < 2; ++pass) {
       if (pass == 1) {
-        if (early == 0) clear(tile);
-        add_entries(arguments_, front_, task_.column, place, tile);
-        add_children<Shape::rows>(arguments_, front_, task_, place, tile,
-                                  [this] { await_children(); });
+        assemble_tile(arguments_, front_, task_, place, tile, early == 0,
+                      [this] { await_children(); });
         product.clear();
         if (blocks == 0 && task_.kind != TaskKind::update) break;
         // The sums are kept negated, since the tensor cores only add.
@@ -181,7 +200,7 @@ class TaskRunner {
                 schedule::triangle_column(q, column) + row;
     product.for_each([&](int i, int j, const T& sum) {
       if (i < tile.rows && j < tile.columns && row + i >= column + j) {
-        corner[j * (q - column) - j * (j + 1) / 2 + i] = -sum;
+        corner[triangle_step(q - column, j) + i] = -sum;
       }
     });
   }
