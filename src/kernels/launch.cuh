@@ -31,8 +31,13 @@ template <class Arguments>
     if (status != cudaSuccess) return status;
   }
   void* pointer = &arguments;
-  return cudaLaunchKernel(kernel, dim3(grid.blocks), dim3(grid.threads), &pointer,
-                          grid.shared_bytes, stream);
+#ifdef __CUDACC__
+  const void* entry = reinterpret_cast<const void*>(kernel);  // as early CUDA 12 wants it
+#else
+  const auto entry = kernel;
+#endif
+  return cudaLaunchKernel(entry, dim3(grid.blocks), dim3(grid.threads), &pointer, grid.shared_bytes,
+                          stream);
 }
 
 /// The block's dynamic shared memory, aligned to 16 bytes.
