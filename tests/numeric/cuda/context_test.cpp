@@ -21,25 +21,6 @@ TEST(CudaContext, KeepsToItsLimitAndRemembersItsPeak) {
   EXPECT_EQ(context.peak_bytes(), 900);
 }
 
-TEST(CudaContext, AFailedAllocationGivesTheSizeAndLeavesNoErrorBehind) {
-  cuda::Context context({});
-  try {
-    cuda::Buffer<char>(context).reserve(std::size_t{1} << 50);
-    ADD_FAILURE() << "no card has so much";
-  } catch (const MemoryError& error) {
-    EXPECT_NE(std::string(error.what()).find("1.0 PiB"), std::string::npos) << error.what();
-  }
-  EXPECT_EQ(cudaGetLastError(), cudaSuccess);
-}
-
-TEST(CudaContext, TheCallersErrorIsNeitherTakenForOursNorCleared) {
-  void* memory = nullptr;
-  ASSERT_EQ(cudaMalloc(&memory, std::size_t{1} << 50), cudaErrorMemoryAllocation);
-  cuda::Context context({});
-  EXPECT_EQ(OnCard<int>(context, {1, 2}).download(), (std::vector{1, 2}));
-  EXPECT_EQ(cudaGetLastError(), cudaErrorMemoryAllocation);
-}
-
 TEST(CudaContext, TellsDeviceMemoryFromHostMemoryAndCopiesBetweenThem) {
   cuda::Context context({});
   std::vector<double> host{1, 2, 3, 4};

@@ -166,17 +166,21 @@ class Leader {
       unsigned largest = 0;
       const T* panel = (side == 0 ? front_.left : front_.right) + first;
       T* stored = output.side(side) + memory_.record.factors;
-      for (Index i = thread_index(); i < rows; i += tile_threads) {
-        arguments_.positions[memory_.record.positions + Offset{side} * rows + i] =
-            front_.positions[side][first + i];
-        if (i < width) continue;
-#pragma unroll 4
-        for (int k = 0; k < width; ++k) {
-          const T value = panel[Offset{k} * front_.stride + i];
-          stored[Offset{k} * rows + i] = value;
-          largest = max(largest, size_key(value));
-        }
-      }
+      const Index* positions = front_.positions[side] + first;
+      Index* stored_positions =
+          arguments_.positions + memory_.record.positions + Offset{side} * rows;
+      for_each_row(
+          0, rows, [&](Index i) { return positions[i]; },
+          [&](Index i, Index position) { stored_positions[i] = position; });
+      const Index below = rows - width;
+      const Index stride = front_.stride;
+      for_each_row(
+          0, below * width,
+          [&](Index e) { return panel[Offset{e / below} * stride + width + e % below]; },
+          [&](Index e, T value) {
+            stored[e + (e / below + 1) * width] = value;
+            largest = max(largest, size_key(value));
+          });
       tally_growth<T>(output.tally, side, largest);
       if (warp_index() == warp_count() - 1 - side) invert_block(side, panel, width, stored, rows);
     }

@@ -15,6 +15,29 @@ namespace corbel::cuda::delayed {
 /// It is stricter than the threshold, since the panel's diagonal block will be inverted.
 inline constexpr float good_enough = 0.25F;
 
+/// Rows that a thread has in flight. One block's speed on a tall front is a matter of round trips.
+inline constexpr int row_batch = 4;
+
+/// Calls `use(i, load(i))` for the block's rows i in [begin, end), loading a batch before using it.
+template <class Load, class Use>
+CORBEL_DEVICE void for_each_row(Index begin, Index end, Load load, Use use) {
+  for (Index first = begin + thread_index(); first < end; first += row_batch * tile_threads) {
+    decltype(load(0)) values[row_batch];
+#pragma unroll
+    for (int b = 0; b < row_batch; ++b) values[b] = load(min(first + b * tile_threads, end - 1));
+#pragma unroll
+    for (int b = 0; b < row_batch; ++b) {
+      if (first + b * tile_threads < end) use(first + b * tile_threads, values[b]);
+    }
+  }
+}
+
+template <class T>
+struct TwoEntries {
+  T first;
+  T second;
+};
+
 /// A size, and the row that has it.
 template <class R>
 struct Largest {
@@ -91,14 +114,31 @@ class PanelFactorizer {
       notes_.coefficients[thread_index()] = -at(as_row ? f_.left : f_.right, j, thread_index());
     }
     __syncthreads();
-    T* panel = as_row ? f_.right : f_.left;
-    for (Index i = next_ + thread_index(); i < f_.rows; i += tile_threads) {
-      const bool mirrored = rule_.is_lu() ? as_row : i < j;
-      T sum = mirrored ? conjugate_if(rule_.conjugates(), f_(j, i)) : f_(i, j);
-#pragma unroll 8
-      for (int k = 0; k < width_; ++k)
-        sum = multiply_add(at(panel, i, k), notes_.coefficients[k], sum);
-      column[i] = rule_.conjugates() && i == j ? T(real_part(sum)) : sum;
+    const T* panel = as_row ? f_.right : f_.left;
+    const Index end = f_.rows;
+    for (Index first = next_ + thread_index(); first < end; first += row_batch * tile_threads) {
+      Index rows[row_batch];
+      T entries[row_batch];
+      T sums[row_batch] = {};
+#pragma unroll
+      for (int b = 0; b < row_batch; ++b) {
+        const Index i = rows[b] = min(first + b * tile_threads, end - 1);
+        const bool mirrored = rule_.is_lu() ? as_row : i < j;
+        entries[b] = conjugate_if(mirrored && rule_.conjugates(), mirrored ? f_(j, i) : f_(i, j));
+      }
+#pragma unroll 4
+      for (int k = 0; k < width_; ++k) {
+        const T* source = panel + Offset{k} * f_.stride;
+#pragma unroll
+        for (int b = 0; b < row_batch; ++b)
+          sums[b] = multiply_add(source[rows[b]], notes_.coefficients[k], sums[b]);
+      }
+#pragma unroll
+      for (int b = 0; b < row_batch; ++b) {
+        const Index i = first + b * tile_threads;
+        const T sum = entries[b] + sums[b];
+        if (i < end) column[i] = rule_.conjugates() && i == j ? T(real_part(sum)) : sum;
+      }
     }
     __syncthreads();
   }
@@ -106,13 +146,14 @@ class PanelFactorizer {
   /// Leaves out rows a and b. A root's update rows are a border, which has no say in its pivots.
   [[nodiscard]] CORBEL_DEVICE ColumnSizes<R> measure(const T* column, Index a, Index b) const {
     ColumnSizes<R> sizes;
-    for (Index i = next_ + thread_index(); i < (is_root_ ? f_.candidates : f_.rows);
-         i += tile_threads) {
-      if (i == a || i == b) continue;
-      const Largest<R> entry{magnitude(column[i]), i};
-      sizes.overall.offer(entry);
-      if (i < f_.candidates) sizes.among_candidates.offer(entry);
-    }
+    const Index candidates = f_.candidates;
+    for_each_row(
+        next_, is_root_ ? candidates : f_.rows, [&](Index i) { return magnitude(column[i]); },
+        [&](Index i, R size) {
+          if (i == a || i == b) return;
+          sizes.overall.offer({size, i});
+          if (i < candidates) sizes.among_candidates.offer({size, i});
+        });
     const auto across_warp = [](Largest<R>& largest) {
       for (int distance = 1; distance < warp_size; distance *= 2) {
         const int source = lane_index() ^ distance;
@@ -161,23 +202,25 @@ class PanelFactorizer {
       if (fails && thread_index() == 0) {
         atomicMax(&tally_->failed_position, ~static_cast<unsigned>(f_.positions[0][j]));
       }
-      return take_single(j, u, fails ? T(0) : a);
+      return take_single(j, 0, fails ? T(0) : a);
     }
     const ColumnSizes<R> of_u = measure(u, j, j);
     const bool is_tiny = magnitude(a) <= rule_.negligible;
     if (is_tiny && (forced_ || of_u.overall.size <= rule_.negligible))
-      return take_single(j, u, T(0));
-    if (forced_ || is_good(a, of_u)) return take_single(j, u, a);
+      return take_single(j, 0, T(0));
+    if (forced_ || is_good(a, of_u)) return take_single(j, 0, a);
 
     if (const Index r = of_u.among_candidates.row; r != none) {
       compute(r, false, v);
       const PivotPair<T> pair{a, u[r], v[r], rule_.conjugates()};
       const ColumnSizes<R> of_v = measure(v, r, r);
-      if (is_good(pair.c, of_v)) return take_single(r, v, pair.c);
+      if (is_good(pair.c, of_v)) return take_single(r, 1, pair.c);
+      // The sizes in hand include the pair's own entry, so they err on the safe side.
+      if (is_stable(pair, of_u.overall.size, of_v.overall.size)) return take_pair(j, r, pair);
       const R rest_of_u = measure(u, j, r).overall.size;
       if (is_stable(pair, rest_of_u, measure(v, j, r).overall.size)) return take_pair(j, r, pair);
     }
-    if (is_stable(a, of_u)) take_single(j, u, a);
+    if (is_stable(a, of_u)) take_single(j, 0, a);
   }
 
   /// Moves to a larger entry of the pivot's row, and then of its column, until there is none among
@@ -210,22 +253,19 @@ class PanelFactorizer {
     exchange_lines(1, j);
     const T kept = T(is_null ? 0 : 1);
     const T inverse = is_null ? T(0) : reciprocal(d);
-    for (Index i = next_ + thread_index(); i < f_.rows; i += tile_threads) {
-      at(f_.left, i, width_) = in_hand(0)[i] * inverse;
-      at(f_.right, i, width_) = in_hand(1)[i] * kept;
-    }
+    extend_panel(next_, [&](T u, T v) { return TwoEntries<T>{u * inverse, v * kept}; });
     const T pivot = is_null ? T(1) : d;
     if (thread_index() == 0) notes_.own[1][width_] = inverse;
     note({kept, T(0), flips ? -pivot : pivot, false}, width_, is_null);
   }
 
-  /// A zero stands for a pivot that is dropped.
-  CORBEL_DEVICE void take_single(Index j, const T* column, T pivot) {
+  /// Its column is `in_hand(column)`. A zero stands for a pivot that is dropped.
+  CORBEL_DEVICE void take_single(Index j, int column, T pivot) {
     const bool is_null = magnitude(pivot) == 0;
     const PivotRow<T> row = is_null ? PivotRow<T>{T(0), T(0), T(1), false}
                                     : normalize_row(T(1), T(0), pivot, rule_.conjugates());
     exchange_symmetric(next_, j);
-    store_symmetric(next_, row, column, column);
+    store_symmetric(next_, row, column, false);
     note(row, width_, is_null);
   }
 
@@ -235,21 +275,37 @@ class PanelFactorizer {
     exchange_symmetric(first + 1, r == first ? j : r);
     for (int half = 0; half < 2; ++half) {
       const PivotRow<T> row = split_pair(pair, half);
-      store_symmetric(first, row, in_hand(half), in_hand(1 - half));
+      store_symmetric(first, row, half, true);
       note(row, width_ + 1 - 2 * half, false);
     }
   }
 
-  /// left = X = W Nᴴ S and right = X̄ S, for the columns W of the pivot at row `first`.
-  CORBEL_DEVICE void store_symmetric(Index first, const PivotRow<T>& row, const T* own,
-                                     const T* other) const {
+  /// Makes the panel's next columns, from row `first` down, of the entries of the two in hand.
+  template <class Combine>
+  CORBEL_DEVICE void extend_panel(Index first, Combine combine) const {
+    const T* u = in_hand(0);
+    const T* v = in_hand(1);
+    T* left = &at(f_.left, 0, width_);
+    T* right = &at(f_.right, 0, width_);
+    for_each_row(
+        first, f_.rows, [&](Index i) { return combine(u[i], v[i]); },
+        [&](Index i, TwoEntries<T> entries) {
+          left[i] = entries.first;
+          right[i] = entries.second;
+        });
+  }
+
+  /// left = X = W Nᴴ S and right = X̄ S, for the columns W of the pivot at row `first`. The row of N
+  /// is that of the column `in_hand(own)`.
+  CORBEL_DEVICE void store_symmetric(Index first, const PivotRow<T>& row, int own,
+                                     bool is_pair) const {
     const bool hermitian = rule_.conjugates();
-    for (Index i = first + thread_index(); i < f_.rows; i += tile_threads) {
-      const T value = multiply_add(other[i], conjugate_if(hermitian, row.other),
-                                   own[i] * conjugate_if(hermitian, row.own));
-      at(f_.left, i, width_) = row.negative ? -value : value;
-      at(f_.right, i, width_) = conjugate_if(hermitian, value);
-    }
+    extend_panel(first, [&](T u, T v) {
+      T value = (own == 0 ? u : v) * conjugate_if(hermitian, row.own);
+      if (is_pair)
+        value = multiply_add(own == 0 ? v : u, conjugate_if(hermitian, row.other), value);
+      return TwoEntries<T>{row.negative ? -value : value, conjugate_if(hermitian, value)};
+    });
   }
 
   CORBEL_DEVICE void note(const PivotRow<T>& row, int partner, bool is_null) {
@@ -279,9 +335,16 @@ class PanelFactorizer {
     if (b == next_) return;
     __syncthreads();
     exchange_labels(side, next_, b);
-    for (Index t = next_ + thread_index(); t < f_.rows; t += tile_threads) {
-      side == 0 ? exchange(f_(next_, t), f_(b, t)) : exchange(f_(t, next_), f_(t, b));
-    }
+    const auto entry = [&](Index line, Index t) { return side == 0 ? &f_(line, t) : &f_(t, line); };
+    for_each_row(
+        next_, f_.rows,
+        [&](Index t) {
+          return TwoEntries<T>{*entry(next_, t), *entry(b, t)};
+        },
+        [&](Index t, TwoEntries<T> old) {
+          *entry(next_, t) = old.second;
+          *entry(b, t) = old.first;
+        });
     __syncthreads();
   }
 
@@ -290,9 +353,15 @@ class PanelFactorizer {
     __syncthreads();
     exchange_labels(0, a, b);
     exchange_labels(1, a, b);
-    for (Index t = next_ + thread_index(); t < f_.rows; t += tile_threads) {
-      exchange_in_lower_triangle(f_, a, b, t, rule_.conjugates());
-    }
+    // Row a is about to be eliminated, and its column is in hand, so it need only move to b.
+    const bool hermitian = rule_.conjugates();
+    for_each_row(
+        a, f_.rows, [&](Index t) { return f_(t, a); },
+        [&](Index t, T value) {
+          if (t == b) return;
+          const Index i = t == a ? b : t;
+          (i < b ? f_(b, i) : f_(i, b)) = conjugate_if(hermitian && i < b, value);
+        });
     __syncthreads();
   }
 
