@@ -13,7 +13,11 @@ class Patience {
 
   /// Sleeps, and says whether to go on waiting.
   CORBEL_DEVICE bool pause(unsigned nanoseconds) {
-    __nanosleep(nanoseconds);
+#ifdef __CUDA_ARCH__
+    if (nanoseconds > 0) __nanosleep(nanoseconds);
+#else
+    __nanosleep(nanoseconds);  // the emulator's turn to run another block
+#endif
     if (++polls_ % polls_between_checks != 0) return true;
     if (polls_ >= most_polls) atomicExch(abort_, 1U);
     return *static_cast<volatile unsigned*>(abort_) == 0;

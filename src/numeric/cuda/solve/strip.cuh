@@ -250,7 +250,7 @@ class Strip {
         for (int i = 0; i < Groups * held; ++i)
           watched = is_unpublished(seen[i]) ? address(i) : watched;
         do {
-          patient = patience.pause(short_pause);
+          patient = patience.pause(urgent ? 0 : short_pause);
         } while (patient && !urgent && is_unpublished(peek(watched)));
       }
       if (__any_sync(all_lanes, !patient)) break;
