@@ -30,19 +30,18 @@ CORBEL_DEVICE T quick_reciprocal(T x) {
 }
 
 /// The columns of a strip in a warp's registers. The lanes take the rows from the strip's first on,
-/// around the end of the block. Each step shifts the columns left, so the next is always column 0.
+/// around the end of the block, so lane c holds the diagonal of column c.
 template <class T, int Rows, bool Lu>
 class Strip {
   static constexpr int rows_a_lane = Rows / warp_size;
 
  public:
-  CORBEL_DEVICE Strip(const PivotBlock<T, Rows>& block, int first)
-      : block_(block), first_(first), width_(min(strip_width, block.pivots - first)) {
+  CORBEL_DEVICE Strip(const PivotBlock<T, Rows>& block, int first) : block_(block), first_(first) {
 #pragma unroll
     for (int h = 0; h < rows_a_lane; ++h) {
 #pragma unroll
-      for (int j = 0; j < strip_width; ++j) {
-        columns_[h][j] = holds(h) && j < width_ ? block.f(row(h), first + j) : T(0);
+      for (int c = 0; c < strip_width; ++c) {
+        columns_[h][c] = holds(h) && c < width_ ? block.f(row(h), first + c) : T(0);
       }
     }
   }
@@ -50,34 +49,25 @@ class Strip {
   /// Eliminates the pivots that `choose_pivot` would leave in place, and returns how many.
   /// `chosen` is the order of the first if that has been chosen already, and otherwise 0.
   CORBEL_DEVICE int eliminate(int chosen) {
-    const bool hermitian = !Lu && block_.rule.conjugates();
-    const auto diagonal = [&](T entry) { return hermitian ? T(real_part(entry)) : entry; };
-    const unsigned negligible =
-        block_.rule.method == Method::cholesky ? ~0U : size_key(block_.rule.negligible);
-#pragma unroll 1
-    for (; done_ < width_; chosen = 0) {
-      const T d = diagonal(from_lane(columns_[0][0], done_));
-      T inverse = quick_reciprocal(d);
-      const bool dominates = is_within<1>(max(size_key(d) + key_of_doubling<T>, negligible));
-      if (chosen == 0 ? dominates : chosen == 1) {
-        if (block_.is_unusable(d)) inverse = reciprocal(block_.usable(d));
-        apply<1>([&](T(&x)[1]) { x[0] = x[0] * inverse; });
-        continue;
+    int done = 0;
+#pragma unroll
+    for (int c = 0; c < strip_width; ++c) {
+      if (c != done || c >= width_) continue;
+      if (take_single(c, c == 0 ? chosen : 0)) {
+        done = c + 1;
+      } else if (!Lu && c + 1 < strip_width && c + 1 < width_ &&
+                 take_pair(c, c == 0 ? chosen : 0)) {
+        done = c + 2;
       }
-      if (Lu || done_ + 1 == width_) break;
-      const PivotPair<T> pair{d, from_lane(columns_[0][0], done_ + 1),
-                              diagonal(from_lane(columns_[0][1], done_ + 1)), hermitian};
-      const bool is_rook_pair = is_within<2>(size_key(pair.b)) &&
-                                size_key(pair.c) + key_of_doubling<T> < size_key(pair.b);
-      if (chosen == 0 && !is_rook_pair) break;
-      if (const int k = first_ + done_; lane_index() < 2) {
-        block_.notes->partner[k + lane_index()] = static_cast<std::uint8_t>(k + 1 - lane_index());
-        block_.notes->has_pairs = true;
-      }
-      inverse = quick_reciprocal(pair.determinant());
-      apply<2>([&](T(&x)[2]) { pair.divide(x[0], x[1], inverse); });
     }
-    return done_;
+#pragma unroll
+    for (int h = 0; h < rows_a_lane; ++h) {
+#pragma unroll
+      for (int c = 0; c < strip_width; ++c) {
+        if (holds(h) && c < done) block_.f(row(h), first_ + c) = columns_[h][c];
+      }
+    }
+    return done;
   }
 
  private:
@@ -86,63 +76,97 @@ class Strip {
   [[nodiscard]] CORBEL_DEVICE bool holds(int h) const {
     return (Lu ? row(h) : first_ + offset(h)) < block_.f.rows;
   }
+  [[nodiscard]] CORBEL_DEVICE T diagonal(int c) const {
+    const T entry = from_lane(columns_[0][c], c);
+    return !Lu && block_.rule.conjugates() ? T(real_part(entry)) : entry;
+  }
 
-  /// Whether no pivot row below the next pivot, of order `Order`, has a larger entry under it.
+  /// Whether no pivot row has a larger entry than `key` under the pivot of order `Order` at c.
   template <int Order>
-  [[nodiscard]] CORBEL_DEVICE bool is_within(unsigned key) const {
+  [[nodiscard]] CORBEL_DEVICE bool is_within(int c, unsigned key) const {
     bool exceeds = false;
 #pragma unroll
     for (int h = 0; h < rows_a_lane; ++h) {
-      const bool competes = offset(h) >= done_ + Order && first_ + offset(h) < block_.pivots;
+      const bool competes = (h > 0 || offset(h) >= c + Order) && first_ + offset(h) < block_.pivots;
 #pragma unroll
-      for (int c = 0; c < Order; ++c) exceeds |= competes & (size_key(columns_[h][c]) > key);
+      for (int e = 0; e < Order; ++e) exceeds |= competes & (size_key(columns_[h][c + e]) > key);
     }
     return __any_sync(all_lanes, exceeds) == 0;
   }
 
-  /// Stores the next pivot's columns and their multipliers, and applies it to the later columns.
+  /// Only the first pivot of a strip can be replaced, which keeps that off the others' path.
+  CORBEL_DEVICE bool take_single(int c, int chosen) {
+    const T d = diagonal(c);
+    const T inverse = quick_reciprocal(c == 0 ? block_.usable(d) : d);
+    const bool passes = is_within<1>(c, max(size_key(d) + key_of_doubling<T>, harmless_key_)) &
+                        (c == 0 || !block_.is_unusable(d));
+    return take<1>(c, (chosen == 1) | ((chosen == 0) & passes),
+                   [&](T(&x)[1]) { x[0] = x[0] * -inverse; });
+  }
+
+  CORBEL_DEVICE bool take_pair(int c, int chosen) {
+    const PivotPair<T> pair{diagonal(c), from_lane(columns_[0][c], c + 1), diagonal(c + 1),
+                            block_.rule.conjugates()};
+    const T inverse = quick_reciprocal(pair.determinant());
+    const unsigned key = size_key(pair.b);
+    const unsigned diagonal_key = max(size_key(pair.a), size_key(pair.c)) + key_of_doubling<T>;
+    const bool passes = is_within<2>(c, key) & (max(diagonal_key, harmless_key_) < key);
+    const bool taken =
+        take<2>(c, (chosen == 2) | passes, [&](T(&x)[2]) { pair.divide(x[0], x[1], -inverse); });
+    if (taken && lane_index() < 2) {
+      const int k = first_ + c;
+      block_.notes->partner[k + lane_index()] = static_cast<std::uint8_t>(k + 1 - lane_index());
+      block_.notes->has_pairs = true;
+    }
+    return taken;
+  }
+
+  /// Stores the multipliers of the pivot at c and, if it is `accepted`, applies it to the later
+  /// columns. The verdict is looked at last, so that the vote delays nothing.
   template <int Order, class Divide>
-  CORBEL_DEVICE void apply(Divide divide) {
-    T leading[Order];
+  CORBEL_DEVICE bool take(int c, bool accepted, Divide divide) {
+    T pivot_rows[Order][strip_width]{};
     T multipliers[rows_a_lane][Order];
 #pragma unroll
-    for (int h = 0; h < rows_a_lane; ++h) {
-      const bool in_pivot = h == 0 && offset(h) >= done_ && offset(h) < done_ + Order;
+    for (int e = 0; e < Order; ++e) {
+      const T mirrored = conjugate_if(block_.rule.conjugates(), columns_[0][c + e]);
 #pragma unroll
-      for (int c = 0; c < Order; ++c) {
-        if (h == 0) leading[c] = columns_[h][c];
-        if (holds(h)) block_.f(row(h), first_ + done_ + c) = columns_[h][c];
-        multipliers[h][c] = in_pivot ? T(0) : -columns_[h][c];
+      for (int j = 0; j < strip_width; ++j) {
+        if (j < c + Order) continue;
+        pivot_rows[e][j] = Lu ? from_lane(columns_[0][j], c) : from_lane(mirrored, j);
       }
+    }
+#pragma unroll
+    for (int h = 0; h < rows_a_lane; ++h) {
+      // A pivot leaves its own rows alone. Nothing reads that of a symmetric 1 x 1 pivot.
+      const bool is_own = (Lu || Order == 2) && h == 0 && offset(h) >= c && offset(h) < c + Order;
+#pragma unroll
+      for (int e = 0; e < Order; ++e) multipliers[h][e] = is_own ? T(0) : columns_[h][c + e];
       divide(multipliers[h]);
 #pragma unroll
-      for (int c = 0; c < Order; ++c) {
-        block_.notes->strip.multiplier(row(h), done_ + c) = multipliers[h][c];
+      for (int e = 0; e < Order; ++e) {
+        block_.notes->strip.multiplier(row(h), c + e) = multipliers[h][e];
       }
     }
+    if (!accepted) return false;
 #pragma unroll
-    for (int j = Order; j < strip_width; ++j) {
-      T entries[Order];
+    for (int j = 0; j < strip_width; ++j) {
+      if (j < c + Order) continue;
 #pragma unroll
-      for (int c = 0; c < Order; ++c) {
-        entries[c] = Lu ? from_lane(columns_[0][j], done_)
-                        : conjugate_if(block_.rule.conjugates(), from_lane(leading[c], done_ + j));
-      }
-#pragma unroll
-      for (int h = 0; h < rows_a_lane; ++h) {
-        T sum = columns_[h][j];
-#pragma unroll
-        for (int c = 0; c < Order; ++c) sum = multiply_add(multipliers[h][c], entries[c], sum);
-        columns_[h][j - Order] = sum;
+      for (int i = 0; i < rows_a_lane * Order; ++i) {
+        T& entry = columns_[i / Order][j];
+        entry = multiply_add(multipliers[i / Order][i % Order], pivot_rows[i % Order][j], entry);
       }
     }
-    done_ += Order;
+    return true;
   }
 
   const PivotBlock<T, Rows>& block_;
   int first_;
-  int width_;
-  int done_ = 0;
+  int width_ = min(strip_width, block_.pivots - first_);
+  /// Entries up to this size call for no exchange.
+  unsigned harmless_key_ =
+      block_.rule.method == Method::cholesky ? ~0U : size_key(block_.rule.negligible);
   T columns_[rows_a_lane][strip_width];
 };
 
@@ -184,14 +208,14 @@ CORBEL_DEVICE void find_pivot_rows(const PivotBlock<T, Rows>& block, int first, 
 /// Adds the product of the strip of pivots [first, end) to the rest of the block. A warp takes 16 x
 /// 16 entries at a time, laid out as two tensor-core fragments.
 template <class T, int Rows>
-CORBEL_DEVICE void apply_strip(const PivotBlock<T, Rows>& block, int first, int end) {
+CORBEL_DEVICE void apply_strip(const PivotBlock<T, Rows>& block, int first, int end, int warp) {
   constexpr int patches = Rows / 16;
   const Tile<T>& f = block.f;
   StripFactors<T, Rows>& strip = block.notes->strip;
   const bool lu = block.rule.is_lu();
   const int g = lane_index() / 4;
   const int t = lane_index() % 4;
-  for (int patch = warp_index(); patch < patches * patches; patch += warp_count()) {
+  for (int patch = warp; patch < patches * patches; patch += warp_count()) {
     const int top = patch / patches * 16;
     const int left = patch % patches * 16;
     if (max(top, left) >= f.rows || max(top, left) + 16 <= end || (!lu && left > top)) continue;
@@ -253,8 +277,10 @@ CORBEL_DEVICE void eliminate(const PivotBlock<T, Rows>& block) {
     notes.flips[j] = notes.has_pairs = false;
   }
   __syncthreads();
+  // Taken from a lane, this is known to be the same in all, which spares the checks for divergence.
+  const int warp = from_lane(warp_index(), 0);
   // Blocks that share an SM should not all load the same one of its schedulers.
-  const bool leads = warp_index() == (static_cast<int>(blockIdx.x) & (warp_count() - 1));
+  const bool leads = warp == (static_cast<int>(blockIdx.x) & (warp_count() - 1));
   int chosen = 0;
   for (int first = 0; first < block.pivots;) {
     if (leads) {
@@ -267,12 +293,12 @@ CORBEL_DEVICE void eliminate(const PivotBlock<T, Rows>& block) {
     if (end > first) {
       find_pivot_rows(block, first, end);
       __syncthreads();
-      apply_strip(block, first, end);
+      apply_strip(block, first, end, warp);
       __syncthreads();
     }
     chosen = 0;
     if (end < min(first + strip_width, block.pivots)) {
-      chosen = choose_pivot(block, end);
+      chosen = block.rule.method == Method::cholesky ? 1 : choose_pivot(block, end);
       __syncthreads();
     }
     first = end;

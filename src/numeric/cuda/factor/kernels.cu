@@ -42,7 +42,7 @@ __global__ void __launch_bounds__(SmallShape<T, Rows>::threads, SmallShape<T, Ro
   auto* notes = shared_memory<PivotNotes<T, Rows>>();
   const schedule::FrontDescriptor front = arguments.fronts[arguments.tasks[blockIdx.x].front];
   const Tile<T> tile = small_front_tile(reinterpret_cast<T*>(notes + 1), front);
-  assemble_small_front(arguments, front, tile, [] { __syncthreads(); });
+  assemble_small_front(arguments, front, tile);
   factor_pivot_block<T, Rows>({tile, front.panel.pivots, arguments.rule, notes},
                               column_target(arguments, front, 0));
   store_small_update(arguments, front, tile);

@@ -58,14 +58,13 @@ struct PivotBlock {
     return rule.conjugates() ? T(real_part(f(k, k))) : f(k, k);
   }
   [[nodiscard]] CORBEL_DEVICE bool is_unusable(T d) const {
-    if (rule.method == Method::cholesky) return !(real_part(d) > rule.negligible);
-    return magnitude(d) <= rule.negligible;
+    const bool cholesky = rule.method == Method::cholesky;
+    return (cholesky & !(real_part(d) > rule.negligible)) | (magnitude(d) <= rule.negligible);
   }
   /// What takes the place of a 1 x 1 pivot. A failed Cholesky goes on, to no purpose but to end.
   [[nodiscard]] CORBEL_DEVICE T usable(T d) const {
-    if (!is_unusable(d)) return d;
-    if (rule.method == Method::cholesky) return T(1);
-    return T(real_part(d) < 0 ? -rule.perturbation : rule.perturbation);
+    const Real<T> perturbed = std::copysign(rule.perturbation, real_part(d));
+    return is_unusable(d) ? T(rule.method == Method::cholesky ? 1 : perturbed) : d;
   }
   [[nodiscard]] CORBEL_DEVICE PivotPair<T> pair(int k) const {
     return {diagonal(k), f(k + 1, k), diagonal(k + 1), rule.conjugates()};

@@ -54,33 +54,21 @@ CORBEL_DEVICE void add_whole_child(const FactorArguments<T>& arguments,
   }
 }
 
-/// `await_children` is as for `assemble_tile`. Ends with a barrier.
-template <class T, class Await>
+/// For a block of any size, whose front's children are done. Ends with a barrier.
+template <class T>
 CORBEL_DEVICE void assemble_small_front(const FactorArguments<T>& arguments,
-                                        const schedule::FrontDescriptor& front, const Tile<T>& f,
-                                        Await await_children) {
+                                        const schedule::FrontDescriptor& front, const Tile<T>& f) {
+  const schedule::ChildLink* links = arguments.children + front.first_child;
+  schedule::ChildLink next = front.children > 0 ? links[0] : schedule::ChildLink{};
   const EntryRange entries = entry_range(arguments, front, 0);
-  schedule::ChildLink mine = child_of_lane(arguments, front, 0);
   clear(f);
-  if (mine.updates > 0) {
-    const Index* rows = arguments.rows_in_parent + mine.map;
-    prefetch(rows);
-    prefetch(rows + mine.updates - 1);
-  }
-  for (Index c = 0; c < min(front.children, warp_size); ++c) {
-    constexpr int line = cache_line_bytes / sizeof(T);
-    const schedule::ChildLink child = child_from_lane(mine, c);
-    const int size = arguments.rule.sides() * (child.updates * (child.updates + 1) >> 1);
-#pragma unroll 1
-    for (int e = thread_index() * line; e < size; e += thread_count() * line) {
-      prefetch(arguments.arena + child.update_block + e);
-    }
-  }
+  __syncthreads();
   add_entries(arguments, entries, {0, 0, 0}, f);
-  await_children();
+  __syncthreads();
   for (Index c = 0; c < front.children; ++c) {
-    if (c > 0 && c % warp_size == 0) mine = child_of_lane(arguments, front, c);
-    add_whole_child(arguments, child_from_lane(mine, c % warp_size), f);
+    const schedule::ChildLink child = next;
+    if (c + 1 < front.children) next = links[c + 1];
+    add_whole_child(arguments, child, f);
     __syncthreads();
   }
 }

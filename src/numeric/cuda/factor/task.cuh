@@ -8,6 +8,7 @@
 
 #include "kernels/sync.cuh"
 #include "kernels/tile_product.cuh"
+#include "numeric/cuda/factor/assemble_tile.cuh"
 #include "numeric/cuda/factor/small_front.cuh"
 
 namespace corbel::cuda {
@@ -15,6 +16,7 @@ namespace corbel::cuda {
 template <class T>
 struct alignas(16) TaskMemory {
   TileMemory<T> tiles;
+  OverlapList<T> overlaps;
   schedule::FrontDescriptor front;
   schedule::Task task;
   int ready_columns;
@@ -55,11 +57,7 @@ class TaskRunner {
   CORBEL_DEVICE void run() {
     const bool small = task_.kind == TaskKind::small_front;
     const Tile<T> tile = small ? small_front_tile(memory_.tiles.left, front_) : task_tile();
-    if (small) {
-      assemble_small_front(arguments_, front_, tile, [this] { await_children(); });
-    } else {
-      compute_tile(tile);
-    }
+    compute_tile(tile);
     if (small || task_.kind == TaskKind::diagonal) {
       auto* notes = reinterpret_cast<PivotNotes<T, block_size>*>(memory_.tiles.right);
       const int pivots = small ? front_.panel.pivots : tile.columns;
@@ -171,7 +169,7 @@ class TaskRunner {
 #pragma unroll 1
     for (int pass = early > 0 ? 0 : 1; pass < 2; ++pass) {
       if (pass == 1) {
-        assemble_tile(arguments_, front_, task_, place, tile, early == 0,
+        assemble_tile(arguments_, front_, task_, place, tile, early == 0, memory_.overlaps,
                       [this] { await_children(); });
         product.clear();
         if (blocks == 0 && task_.kind != TaskKind::update) break;
