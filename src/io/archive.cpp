@@ -96,7 +96,8 @@ struct Destination {
   static la_ssize_t receive(archive* /*handle*/, void* self, const void* data, std::size_t size) {
     auto& destination = *static_cast<Destination*>(self);
     destination.error.guard([&] { destination.write({static_cast<const char*>(data), size}); });
-    return destination.error.failed() ? -1 : static_cast<la_ssize_t>(size);
+    // Told of a failure, libarchive would leak its compressor. The caller rethrows it instead.
+    return static_cast<la_ssize_t>(size);
   }
 };
 
