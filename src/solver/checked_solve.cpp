@@ -6,10 +6,13 @@
 #include <cmath>
 #include <cstdint>
 #include <limits>
+#include <type_traits>
+#include <vector>
 
 #include <fmt/core.h>
 
 #include "core/given_pattern.hpp"
+#include "solver/host_operator.hpp"
 #include "solver/journal.hpp"
 #include "solver/refinement.hpp"
 
@@ -99,7 +102,8 @@ class PanelSolve {
         spread_residual(iterate, k);
     }
     if (!ladder_.drops_pivots()) improve_by_krylov(iterate);
-    if (!any(iterate, &PanelSolve::is_unsolved)) return accept(iterate);
+    const Offset inconsistent = first_inconsistent(iterate);
+    if (inconsistent == none && !any(iterate, &PanelSolve::is_inaccurate)) return accept(iterate);
 
     // A pivot that was dropped may be small and yet true. A consistent b then needs it.
     const std::vector<Residual> dropped = iterate.residuals;
@@ -111,16 +115,14 @@ class PanelSolve {
       for (Offset k = 0; k < b_.columns; ++k) {
         const Residual& residual = kept.residuals[k];
         is_solved = is_solved && !is_inaccurate(residual) && !is_huge(residual) &&
-                    residual.scaled_x <= null_vector_margin * dropped[k].scaled_x;
+                    residual.scaled_x <= null_vector_margin * dropped[k].scaled_x &&
+                    !hides_misfit(kept, k);
       }
       if (is_solved) return accept(kept);
       ladder_.keep_small_pivots(false);
     }
-    const bool is_consistent = std::ranges::all_of(dropped, [&](const Residual& residual) {
-      return residual.scaled_error <= *settings_.tolerance && !is_magnified(residual);
-    });
-    if (is_consistent) refuse_inaccurate(dropped);
-    refuse_inconsistent(dropped);
+    if (inconsistent == none) refuse_inaccurate(dropped);
+    refuse_inconsistent(inconsistent, dropped[inconsistent]);
   }
 
   /// Solves, and refines if there is a check. Views of the executor's memory last until a climb.
@@ -191,8 +193,33 @@ class PanelSolve {
     return is_huge(residual) || (ladder_.has_false_pivot() && is_large(residual));
   }
 
-  [[nodiscard]] bool is_unsolved(const Residual& residual) const {
-    return is_inaccurate(residual) || is_magnified(residual);
+  /// A singular matrix has many scalings that look equally good, and in some of them huge unknowns
+  /// excuse the residual of an equation that they are not part of. So a residual that is a share of
+  /// b in the caller's scale passes only if each equation is met on its own terms. Not even that
+  /// will do with a false pivot, which inflates the terms.
+  [[nodiscard]] bool hides_misfit(const Iterate<T>& iterate, Offset k) const {
+    const double tolerance = *settings_.tolerance;
+    const bool meets_each_equation =
+        iterate.residuals[k].componentwise <= std::max(tolerance, std::sqrt(settings_.epsilon));
+    if (meets_each_equation && !ladder_.has_false_pivot()) return false;
+    return largest(download(iterate, iterate.r, k)) >
+           std::max(tolerance, trusted_) * largest(download(iterate, iterate.b, k));
+  }
+
+  /// For a singular matrix: the first column of b that is not in its range, or `none`.
+  [[nodiscard]] Offset first_inconsistent(const Iterate<T>& iterate) const {
+    for (Offset k = 0; k < b_.columns; ++k) {
+      const Residual& residual = iterate.residuals[k];
+      const bool fits = residual.scaled_error <= *settings_.tolerance && !is_magnified(residual);
+      if (!fits || hides_misfit(iterate, k)) return k;
+    }
+    return none;
+  }
+
+  static std::vector<T> download(const Iterate<T>& iterate, DenseView<const T> block, Offset k) {
+    std::vector<T> column(block.rows);
+    iterate.workbench.executor->copy(columns_of(block, k), {column.data(), block.rows});
+    return column;
   }
 
   void deliver(const Iterate<T>& iterate) {
@@ -216,8 +243,7 @@ class PanelSolve {
   }
 
   void check_finite(const Iterate<T>& iterate, Offset k) {
-    std::vector<T> column(b_.rows);
-    iterate.workbench.executor->copy(columns_of(iterate.b, k), {column.data(), b_.rows});
+    const std::vector<T> column = download(iterate, iterate.b, k);
     const auto bad = std::ranges::find_if(column, [](T value) {
       return !std::isfinite(std::real(value)) || !std::isfinite(std::imag(value));
     });
@@ -242,21 +268,21 @@ class PanelSolve {
             : "look for equations or unknowns of extreme scale, or else raise the tolerance"));
   }
 
-  [[noreturn]] void refuse_inconsistent(const std::vector<Residual>& residuals) {
-    const auto unsolved = std::ranges::find_if(
-        residuals, [&](const Residual& residual) { return is_unsolved(residual); });
+  [[noreturn]] void refuse_inconsistent(Offset k, const Residual& residual) {
     const std::string which =
         b_.columns == 1 && first_column_ == 0
             ? "b"
             : fmt::format("column {} of b (counting from {})",
-                          first_column_ + (unsolved - residuals.begin()) + system_.problem().base,
-                          system_.problem().base);
-    report_.backward_error = error_of(*unsolved);
+                          first_column_ + k + system_.problem().base, system_.problem().base);
+    report_.backward_error = error_of(residual);
+    constexpr bool is_single = std::is_same_v<T, SingleOf<T>>;
     throw SingularError(fmt::format(
         "the matrix is singular, with rank deficiency {}, and {} is not in its range to within the "
-        "tolerance; look for a missing boundary condition or redundant constraints, project b onto "
-        "the range, or regularize",
-        report_.rank_deficiency, which));
+        "tolerance{}; look for a missing boundary condition or redundant constraints, project b "
+        "onto the range, or regularize{}",
+        report_.rank_deficiency, which,
+        ladder_.has_false_pivot() ? ", or rounding errors swamp its solution" : "",
+        is_single ? "; the matrix may also be regular in double precision" : ""));
   }
 
   System<T>& system_;

@@ -1,4 +1,4 @@
-// The pivot kernel of LU: threshold partial pivoting that prefers the diagonal.
+// The pivot kernel of LU: threshold partial pivoting that prefers the diagonal, or rook pivoting.
 #include "numeric/cpu/column_bounds.hpp"
 
 namespace corbel::cpu {
@@ -40,7 +40,9 @@ bool try_lu_pivot(Panel<T>& panel, bool forced) {
   };
   // No pivoting mends NaN or Inf, so such a column is not worth delaying.
   const bool hopeless = std::isinf(bounds.all);
-  if (!hopeless && !(is_stable(diagonal) && diagonal >= diagonal_preference * bounds.summed)) {
+  // The largest entry that is left passes a rook's test, so that search must not overlook it.
+  const double preference = panel.tests_rows() ? 1 : diagonal_preference;
+  if (!hopeless && !(is_stable(diagonal) && diagonal >= preference * bounds.summed)) {
     if (!is_stable(bounds.summed) && !forced) return false;
     if (bounds.summed > diagonal) {
       const Index i = row_of_size(panel, column, bounds.summed);
@@ -50,7 +52,12 @@ bool try_lu_pivot(Panel<T>& panel, bool forced) {
     }
   }
   panel.load_row(k, panel.slot());
-  panel.take_pivot(column, bounds.all, largest(panel.slot() + k + 1, panel.front.order - k - 1));
+  const ColumnBounds row(panel, panel.slot(), k, k);
+  if (panel.tests_rows() && !forced && !hopeless && !std::isinf(row.all) &&
+      magnitude(column[k]) < request.pivot_threshold * row.tested) {
+    return false;
+  }
+  panel.take_pivot(column, bounds.all, row.all);
   return true;
 }
 

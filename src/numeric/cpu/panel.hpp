@@ -14,6 +14,9 @@ inline constexpr Index panel_width = 192;
 inline constexpr Index run_width = 32;
 /// A pivot this large, relative to its column, is not worth trying to better.
 inline constexpr double comfortable_threshold = 0.1;
+/// From this threshold on, LU holds a pivot against its row as well as its column. That is rook
+/// pivoting, which rules out exponential growth, at the cost of more delays.
+inline constexpr double rook_threshold = 0.5;
 
 /// The number of values that a Panel needs as workspace.
 inline Offset panel_workspace(Index order, Index summed, bool symmetric) {
@@ -46,6 +49,9 @@ struct Panel {
 
   [[nodiscard]] Index depth() const { return next - first; }
   [[nodiscard]] bool symmetric() const { return request.method != Method::lu; }
+  [[nodiscard]] bool tests_rows() const {
+    return !symmetric() && request.pivot_threshold >= rook_threshold;
+  }
   [[nodiscard]] bool hermitian() const {
     return request.method == Method::cholesky || request.method == Method::ldlh ||
            (request.method == Method::ldlt && !is_complex<T>);

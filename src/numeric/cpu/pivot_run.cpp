@@ -46,7 +46,7 @@ class Run {
     for_each_piece(panel_.shared, start_ + width_, front_.order, task_rows,
                    [&](Index top, Index count) { eliminate_rows(top, count); });
     Index taken = 0;
-    for (; taken < width_ && is_acceptable(taken); ++taken) {
+    for (; taken < width_ && is_acceptable(taken) && suits_row(taken); ++taken) {
       panel_.record_pivot(start_ + taken, pivot(taken), column_bounds_[taken],
                           (panel_.symmetric() ? column_bounds_ : row_bounds_)[taken]);
     }
@@ -72,6 +72,11 @@ class Run {
     const double size = magnitude(pivot(j));
     const double threshold = std::max(comfortable_threshold, request.pivot_threshold);
     return size > request.negligible && size >= threshold * column_bounds_[j];
+  }
+
+  [[nodiscard]] bool suits_row(Index j) const {
+    return !panel_.tests_rows() ||
+           magnitude(pivot(j)) >= panel_.request.pivot_threshold * row_bounds_[j];
   }
 
   /// Copies these rows of the run, and applies the panel's update to them.

@@ -10,8 +10,9 @@ TEST(HardMatrices, RandomWithADiagonalOfZeroOrAHundredth) {
   for (const double diagonal : {0.0, 0.01}) {
     for (int seed = 0; seed < effort(1, 10, 100); ++seed) {
       const Pattern pattern = random_pattern(100, 12, seed, false);
-      const auto a = changed(random_matrix<double>(pattern, Symmetry::general, Diagonal::zero, seed),
-                             [&](Index i, Index j, double& value) { value += i == j ? diagonal : 0; });
+      const auto a =
+          changed(random_matrix<double>(pattern, Symmetry::general, Diagonal::zero, seed),
+                  [&](Index i, Index j, double& value) { value += i == j ? diagonal : 0; });
       SparseSolver solver(a, tested());
       expect_solves(solver, a, random_vector<double>(100, seed));
     }
@@ -36,7 +37,8 @@ TEST(HardMatrices, MixedTriharmonicEquation) {
   changed(laplacian(side, side, 20 * mass, 1), [&](Index i, Index j, double value) {
     entries.insert(entries.end(),
                    {{i, 2 * m + j, value}, {m + i, m + j, value}, {2 * m + i, j, value}});
-    if (i == j) entries.insert(entries.end(), {{m + i, 2 * m + i, -mass}, {2 * m + i, m + i, -mass}});
+    if (i == j)
+      entries.insert(entries.end(), {{m + i, 2 * m + i, -mass}, {2 * m + i, m + i, -mass}});
   });
   const auto a = from_triplets(3 * m, std::move(entries));
   SparseSolver solver(a, tested());
@@ -53,7 +55,8 @@ TEST(HardMatrices, KktSequenceUnderOneAnalysis) {
     SCOPED_TRACE(spread);
     Random random(3);
     const auto a = changed(first, [&](Index i, Index j, double& value) {
-      if (i < unknowns && j < unknowns) value = i == j ? std::pow(10, spread * random.uniform()) : 0;
+      if (i < unknowns && j < unknowns)
+        value = i == j ? std::pow(10, spread * random.uniform()) : 0;
     });
     solver.refactor(a.values);
     expect_solves(solver, a, random_vector<double>(a.rows, spread));
@@ -103,6 +106,25 @@ TEST(HardMatrices, IllConditionedIsNotSingular) {
   EXPECT_EQ(solver.report().rank_deficiency, 0);
   EXPECT_TRUE(mentions(solver.report().warnings, "few correct digits"));
   EXPECT_EQ(solver.inertia(), (Inertia{a.rows, 0, 0}));
+}
+
+/// Wilkinson's matrix is well conditioned, but partial pivoting doubles its last column each step.
+TEST(HardMatrices, ExponentialGrowthOfPartialPivoting) {
+  constexpr Index n = 150;
+  std::vector<Triplet<double>> entries;
+  for (Index i = 0; i < n; ++i) {
+    for (Index j = 0; j < i; ++j) entries.push_back({i, j, -1});
+    entries.push_back({i, i, 1});
+    if (i < n - 1) entries.push_back({i, n - 1, 1});
+  }
+  const auto a = from_triplets(n, std::move(entries));
+  Options options = tested();
+  for (Index i = 0; i < n; ++i) options.permutation.push_back(i);
+  SparseSolver solver(a, options);
+  expect_solves(solver, a, random_vector<double>(n, 1));
+  EXPECT_EQ(solver.report().rank_deficiency, 0);
+  EXPECT_EQ(solver.log_determinant().sign, 1);
+  EXPECT_NEAR(solver.log_determinant().log_magnitude, (n - 1) * std::log(2.0), 1e-9);
 }
 
 TEST(HardMatrices, AnswersThatCannotBeHadAreErrors) {

@@ -12,11 +12,13 @@ testing::AssertionResult has_no_solution(SparseSolver<T>& solver, const std::vec
   return fails(Status::singular, {"not in its range"}, [&] { static_cast<void>(solver.solve(b)); });
 }
 
-void expect_singular(SparseSolver<double>& solver, const SparseMatrix<double>& a, Index deficiency) {
+void expect_singular(SparseSolver<double>& solver, const SparseMatrix<double>& a,
+                     Index deficiency) {
   EXPECT_EQ(solver.report().rank_deficiency, deficiency);
   EXPECT_TRUE(has_no_solution(solver, random_vector<double>(a.rows, 1)));
   for (const Operation operation : {Operation::none, Operation::transpose}) {
-    const std::vector<double> x = expect_solves(solver, a, consistent_vector(a, operation), operation);
+    const std::vector<double> x =
+        expect_solves(solver, a, consistent_vector(a, operation), operation);
     EXPECT_LT(std::abs(std::ranges::max(x, {}, [](double v) { return std::abs(v); })), 1e4);
   }
   EXPECT_TRUE(mentions(solver.report().warnings, "consistent"));
@@ -86,6 +88,21 @@ TEST(Singular, ASlightInconsistencyIsStillAnError) {
   }
 }
 
+/// The last unknown makes the backward error of every other row tiny, in both scalings.
+TEST(Singular, AHugeUnknownDoesNotExcuseOtherEquations) {
+  const auto floating = laplacian(5, 5, 0);
+  auto a = floating;
+  a.columns = ++a.rows;
+  a.indices.push_back(static_cast<Index>(floating.rows));
+  a.values.push_back(1e-40);
+  a.offsets.push_back(std::ssize(a.values));
+  SparseSolver solver(a, tested());
+  EXPECT_TRUE(has_no_solution(solver, std::vector<double>(a.rows, 1)));
+  std::vector<double> b = consistent_vector(floating);
+  b.push_back(1);
+  expect_solves(solver, a, b);
+}
+
 TEST(Singular, IsFoundAndForgottenAcrossRefactorizations) {
   const auto regular = laplacian(12, 12, 1e-10, 1);
   const auto singular = laplacian(12, 12, 0, 1);
@@ -126,7 +143,8 @@ TEST(Singular, TheThresholdCanBeSet) {
   EXPECT_TRUE(has_no_solution(strict, std::vector<double>(a.rows, 1)));
 
   options.singularity_threshold = 0;
-  const auto nearly = from_triplets<double>(2, {{0, 0, 1}, {0, 1, 1}, {1, 0, 1}, {1, 1, 1 + 0x1p-52}});
+  const auto nearly =
+      from_triplets<double>(2, {{0, 0, 1}, {0, 1, 1}, {1, 0, 1}, {1, 1, 1 + 0x1p-52}});
   SparseSolver lenient(nearly, options);
   EXPECT_EQ(lenient.report().rank_deficiency, 0);
   expect_solves(lenient, nearly, {0.0, 1.0});
@@ -138,8 +156,8 @@ TEST(Singular, ADeclaredDefiniteMatrixNamesTheFailingRow) {
     if (i == 41 && j == 41) value = -1;
   });
   SparseSolver solver(a, tested(Kind::spd));
-  EXPECT_TRUE(fails(Status::not_positive_definite, {"row 41 "},
-                    [&] { solver.refactor(spoilt.values); }));
+  EXPECT_TRUE(
+      fails(Status::not_positive_definite, {"row 41 "}, [&] { solver.refactor(spoilt.values); }));
   EXPECT_TRUE(fails(Status::not_positive_definite, {"singular"},
                     [&] { solver.refactor(laplacian(9, 9, 0).values); }));
   solver.refactor(a.values);

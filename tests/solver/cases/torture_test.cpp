@@ -7,6 +7,53 @@
 namespace corbel::test {
 namespace {
 
+/// Floating-point numbers are fractions, so they have residues. Modulo this prime, 3 is a primitive
+/// root and -1 has a square root.
+constexpr Offset prime = 998'244'353;
+
+Offset power(Offset base, Offset exponent) {
+  Offset result = 1;
+  for (exponent = (exponent + prime - 1) % (prime - 1); exponent > 0; exponent /= 2) {
+    if (exponent % 2 == 1) result = result * base % prime;
+    base = base * base % prime;
+  }
+  return result;
+}
+
+Offset residue(double value) {
+  constexpr int digits = std::numeric_limits<double>::digits;
+  int exponent = 0;
+  const auto whole = static_cast<Offset>(std::ldexp(std::frexp(value, &exponent), digits));
+  return whole == 0 ? 0 : whole % prime * power(2, exponent - digits) % prime;
+}
+
+/// By elimination without rounding. Singular values cannot tell a tiny one from zero.
+template <class T>
+Index exact_deficiency(const DenseMatrix<T>& a) {
+  const Offset n = a.rows;
+  const Offset imaginary_unit = power(3, (prime - 1) / 4);
+  std::vector<Offset> m;
+  m.reserve(a.values.size());
+  for (const T value : a.values) {
+    m.push_back((residue(std::real(value)) + imaginary_unit * residue(std::imag(value))) % prime);
+  }
+  Index deficiency = 0;
+  for (Offset k = 0; k < n; ++k) {
+    Offset row = 0;
+    while (row < n && m[row + k * n] == 0) ++row;
+    if (row == n) {
+      ++deficiency;
+      continue;
+    }
+    const Offset inverse = power(m[row + k * n], -1);
+    for (Offset j = k + 1; j < n; ++j) {
+      const Offset factor = m[row + j * n] * inverse % prime;
+      for (Offset i = 0; i < n; ++i) m[i + j * n] = (m[i + j * n] - factor * m[i + k * n]) % prime;
+    }
+  }
+  return deficiency;
+}
+
 template <class T>
 class Torture {
  public:
@@ -22,14 +69,13 @@ class Torture {
     if (random_.below(4) == 0) plain = with_repeated_rows(plain);
     const DenseMatrix<T> dense = to_dense(plain);
     const Index deficiency = deficiency_of(dense, 1e-7);
-    const bool rank_is_clear = deficiency == deficiency_of(dense, 1e-15);
+    const bool rank_is_clear = deficiency == exact_deficiency(dense);
 
     // Scaling by powers of two changes neither the rank nor the inertia.
     const std::vector<int> rows = exponents();
     const std::vector<int> columns = symmetry_ == Symmetry::general ? exponents() : rows;
-    const auto a = changed(plain, [&](Index i, Index j, T& value) {
-      value *= std::ldexp(1.0, rows[i] + columns[j]);
-    });
+    const auto a = changed(
+        plain, [&](Index i, Index j, T& value) { value *= std::ldexp(1.0, rows[i] + columns[j]); });
     const auto scaled = [&](std::vector<T> b) {
       for (Index i = 0; i < n_; ++i) b[i] *= std::ldexp(1.0, rows[i]);
       return b;
@@ -40,23 +86,25 @@ class Torture {
     options.delay_pivots = random_.below(3) == 0;
     // An analysis of other values leaves the pivots in the wrong places.
     const bool misleads = random_.below(2) == 0;
-    SparseSolver solver(misleads ? random_matrix<T>(pattern_of(a), symmetry_, Diagonal::random, 1) : a, options);
+    SparseSolver solver(
+        misleads ? random_matrix<T>(pattern_of(a), symmetry_, Diagonal::random, 1) : a, options);
     if (misleads) solver.refactor(a.values);
-    // A singular matrix has many scalings that look equally good. Where entries differ widely, they may
-    // hide its rank, and it is enough that no wrong answer is returned.
+    // A singular matrix has many scalings that look equally good. Where entries differ widely, they
+    // may hide its rank, and it is enough that no wrong answer is returned.
     const bool is_obscure = is_spread_ && (deficiency > 0 || !rank_is_clear);
     try {
       expect_solves(solver, a, scaled(consistent_vector(plain)));
     } catch (const AccuracyError&) {
       if (!is_obscure) throw;
     }
-    if (!rank_is_clear || is_obscure) return;
+    if (!rank_is_clear) return;
+    const std::vector<T> b = scaled(random_vector<T>(n_, seed_));
+    if (is_obscure) return expect_refusal_or_fit(solver, a, b);
 
     EXPECT_EQ(solver.report().rank_deficiency, deficiency);
     if (symmetry_ == Symmetry::hermitian) {
       EXPECT_EQ(solver.inertia(), dense_inertia(dense));
     }
-    const std::vector<T> b = scaled(random_vector<T>(n_, seed_));
     if (deficiency == 0) {
       expect_solves(solver, a, b);
     } else {
@@ -65,12 +113,25 @@ class Torture {
   }
 
  private:
+  /// An inconsistent b may pass only if what is wrong with it is a negligible share of it.
+  static void expect_refusal_or_fit(SparseSolver<T>& solver, const SparseMatrix<T>& a,
+                                    const std::vector<T>& b) {
+    EXPECT_GT(solver.report().rank_deficiency, 0);
+    try {
+      const DenseMatrix<T> x{a.rows, 1, solver.solve(b)};
+      EXPECT_LE(relative_difference(multiply(a, x, Operation::none).values, b), 1e-5);
+    } catch (const Error& error) {
+      EXPECT_TRUE(error.status() == Status::singular ||
+                  error.status() == Status::accuracy_not_reached);
+    }
+  }
+
   SparseMatrix<T> hard_matrix() {
     const int style = random_.below(4);
     if (style == 0) return random_saddle_point<T>(n_ - n_ / 2, n_ / 2, symmetry_, seed_);
     const Pattern pattern = random_pattern(n_, 2 + random_.below(8), seed_);
     is_spread_ = style == 2;
- const Diagonal diagonal = style == 1 ? Diagonal::zero : Diagonal::random;
+    const Diagonal diagonal = style == 1 ? Diagonal::zero : Diagonal::random;
     return changed(random_matrix<T>(pattern, symmetry_, diagonal, seed_),
                    [&](Index i, Index j, T& value) {
                      if (i == j && style == 2) value *= std::pow(10.0, -random_.below(12));
@@ -110,8 +171,8 @@ class Torture {
     const int style = random_.below(6);
     std::vector<int> result(n_, style == 0 ? 490 : (style == 1 ? -470 : 0));
     if (style == 2) {
- is_spread_ = true;
- for (int& exponent : result) exponent = random_.below(201) - 100;
+      is_spread_ = true;
+      for (int& exponent : result) exponent = random_.below(201) - 100;
     }
     return result;
   }
@@ -120,7 +181,7 @@ class Torture {
   Random random_;
   Index n_;
   Symmetry symmetry_;
- bool is_spread_ = false;
+  bool is_spread_ = false;
 };
 
 TEST(Torture, Pivoting) {
