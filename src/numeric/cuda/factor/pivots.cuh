@@ -89,19 +89,13 @@ CORBEL_DEVICE void exchange(T& a, T& b) {
 template <class Matrix>
 CORBEL_DEVICE void exchange_in_lower_triangle(const Matrix& f, Index a, Index b, Index t,
                                               bool hermitian) {
-  if (t < a) {
-    exchange(f(a, t), f(b, t));
-  } else if (t == a) {
-    exchange(f(a, a), f(b, b));
-  } else if (t < b) {
-    const auto held = conjugate_if(hermitian, f(t, a));
-    f(t, a) = conjugate_if(hermitian, f(b, t));
-    f(b, t) = held;
-  } else if (t == b) {
-    f(b, a) = conjugate_if(hermitian, f(b, a));
-  } else {
-    exchange(f(t, a), f(t, b));
-  }
+  const Index u = t == a ? b : t == b ? a : t;
+  auto& x = f(max(a, t), min(a, t));
+  auto& y = f(max(b, u), min(b, u));
+  const bool crosses_diagonal = hermitian && t > a && t <= b;
+  const auto held = conjugate_if(crosses_diagonal, x);
+  x = conjugate_if(crosses_diagonal, y);
+  y = held;
 }
 
 /// Adds the pivots that a warp's lanes hold to the tally, and stores their signs in `word`.
