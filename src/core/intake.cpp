@@ -12,6 +12,7 @@
 
 #include "core/find_first.hpp"
 #include "core/given_pattern.hpp"
+#include "core/intake_triangle.hpp"
 #include "core/system.hpp"
 
 namespace corbel {
@@ -95,7 +96,7 @@ void for_each_term(const SparsePattern& given, bool whole_diagonal, int threads,
 
 /// Threads fill a row in any order, which the sort then undoes.
 TermsByRow sort_terms(const SparsePattern& given, bool whole_diagonal, int threads) {
-  const bool shared = threads > 1 && entry_count(given) > entry_grain;
+  const bool shared = threads > 1 && entry_count(given) > entry_grain && given.n > row_grain;
   const int workers = shared ? threads : 1;
   const auto increment = [shared](Offset& counter) {
     return shared ? std::atomic_ref(counter).fetch_add(1, std::memory_order_relaxed) : counter++;
@@ -169,6 +170,8 @@ Intake take_in(const SparsePattern& given, bool whole_diagonal, int threads) {
   Intake intake;
   if (std::optional<Pattern> pattern = copy_if_ordered(given, whole_diagonal, threads)) {
     intake.pattern = std::move(*pattern);
+  } else if (std::optional<Intake> mirrored = mirror_if_ordered(given, whole_diagonal, threads)) {
+    intake = std::move(*mirrored);
   } else {
     check_triangle(given, threads);
     TermsByRow rows = sort_terms(given, whole_diagonal, threads);

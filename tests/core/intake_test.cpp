@@ -5,10 +5,12 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <vector>
 
 #include <gtest/gtest.h>
 
+#include "core/intake_triangle.hpp"
 #include "support/random.hpp"
 
 namespace corbel::test {
@@ -56,6 +58,55 @@ TEST(Intake, ThreadsSumDuplicatesInTheCallersOrder) {
   EXPECT_TRUE(sources_of(take_in(given, false, 1)) == expected);
   for (Index i = 0; i < n; ++i) expected.try_emplace({i, i});
   EXPECT_TRUE(sources_of(take_in(given, true, 3)) == expected);
+}
+
+/// Lines that end at the diagonal or start there: a band, with gaps and a few far entries.
+struct SortedLines {
+  std::vector<std::int64_t> offsets{1};
+  std::vector<int> indices;
+  std::vector<int> lines;
+
+  SortedLines(Index n, bool end_at_diagonal) {
+    Random random(2);
+    for (Index line = 0; line < n; ++line) {
+      std::set<Index> chosen;
+      for (Index k = random.below(24); k > 0; --k) {
+        const Index distance = random.below(line % 300 == 0 ? n : 40);
+        chosen.insert(std::clamp(end_at_diagonal ? line - distance : line + distance, 0, n - 1));
+      }
+      for (const Index index : chosen) indices.push_back(index + 1);
+      lines.resize(indices.size(), line + 1);
+      offsets.push_back(std::ssize(indices) + 1);
+    }
+  }
+};
+
+void expect_same(const Intake& a, const Intake& b) {
+  EXPECT_TRUE(a.pattern.starts == b.pattern.starts && a.pattern.columns == b.pattern.columns);
+  EXPECT_TRUE(a.map.starts == b.map.starts && a.map.sources == b.map.sources);
+}
+
+TEST(Intake, ACompressedTriangleGivesWhatItsTripletsGive) {
+  constexpr Index n = 21'000;
+  for (const Triangle triangle : {Triangle::lower, Triangle::upper}) {
+    SortedLines r(n, triangle == Triangle::lower);
+    const SparsePattern csr{Format::csr, n, r.offsets, r.indices, 1, triangle};
+    const SparsePattern triplets{Format::triplets, n, r.lines, r.indices, 1, triangle};
+    ASSERT_TRUE(mirror_if_ordered(csr, false, 3));
+    expect_same(take_in(csr, false, 3), take_in(triplets, false, 1));
+    expect_same(take_in(csr, true, 3), take_in(triplets, true, 1));
+    for (const Offset place : {r.offsets[n / 2] - 1, r.offsets[n / 2] - 2}) {
+      for (const int stray : {1, n}) {
+        const int kept = std::exchange(r.indices[place], stray);
+        expect_same(take_in(csr, false, 2), take_in(triplets, false, 1));
+        r.indices[place] = kept;
+      }
+    }
+
+    const SortedLines c(n, triangle == Triangle::upper);
+    expect_same(take_in({Format::csc, n, c.indices, c.offsets, 1, triangle}, false, 3),
+                take_in({Format::triplets, n, c.indices, c.lines, 1, triangle}, false, 1));
+  }
 }
 
 TEST(Intake, ThreadsNameTheFirstFault) {
