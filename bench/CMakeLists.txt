@@ -13,8 +13,8 @@ find_library(CORBEL_METIS_LIBRARY metis)
 if(CORBEL_METIS_INCLUDE_DIR AND CORBEL_METIS_LIBRARY)
   add_executable(corbel_ordering_bench ordering_bench.cpp)
   target_include_directories(corbel_ordering_bench SYSTEM PRIVATE ${CORBEL_METIS_INCLUDE_DIR})
-  target_link_libraries(corbel_ordering_bench PRIVATE corbel_bench_support corbel_symbolic
-                                                      ${CORBEL_METIS_LIBRARY})
+  target_link_libraries(corbel_ordering_bench PRIVATE corbel::corbel corbel_bench_support
+                                                      corbel_symbolic ${CORBEL_METIS_LIBRARY})
 endif()
 
 add_subdirectory(cpu)
