@@ -88,17 +88,18 @@ class Dissection {
 }  // namespace
 }  // namespace dissection
 
-Array<Index> nested_dissection(const Graph& graph, int threads) try {
+Array<Index> nested_dissection(const Graph& graph, int threads,
+                               const std::function<void()>& aside) try {
   dissection::Team team(graph.n < dissection::smallest_task ? 1 : threads);
   std::optional<dissection::Reduction> reduction;
   std::optional<dissection::Dissection> dissection;
-  team.run([&] {
-    reduction.emplace(graph, team);
-    dissection.emplace(reduction->core(), team).start();
-  });
-  Array<Index> order;
-  team.run([&] { order = reduction->expand(dissection->order(), team); });
-  return order;
+  team.run(
+      [&] {
+        reduction.emplace(graph, team);
+        dissection.emplace(reduction->core(), team).start();
+      },
+      aside);
+  return reduction->expand(dissection->order(), threads);
 } catch (const std::bad_alloc&) {
   throw MemoryError(fmt::format(
       "host memory ran out in the nested dissection of {} rows; free some and try again", graph.n));

@@ -58,7 +58,7 @@ void build_fronts(const Graph& graph, const AnalysisRequest& request, Analysis& 
 Analysis analyse_pattern(const Pattern& pattern, const AnalysisRequest& request) {
   const AnalysisRequest checked = checked_request(pattern.n, request);
   const int threads = pattern.n + pattern.size() < parallel_size ? 1 : checked.threads;
-  const MatchedPattern matrix{&pattern, checked.row_of_column};
+  const MatchedPattern matrix{&pattern, checked.row_of_column, checked.mirrored};
   const MatrixGraph graph = graph_of(matrix, threads);
 
   Analysis analysis;

@@ -17,6 +17,8 @@ struct AnalysisRequest {
   bool symmetric = true;
   /// Fronts are shaped, and the ordering chosen, for this device: `cpu` or `gpu`.
   Device device = Device::cpu;
+  /// Whether the pattern is known to equal its transpose, which saves finding that out.
+  bool mirrored = false;
   Ordering ordering = Ordering::automatic;
   /// With Ordering::given: the columns in the order to eliminate them, up to a postorder.
   std::span<const Index> permutation{};

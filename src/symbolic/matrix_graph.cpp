@@ -10,8 +10,10 @@
 namespace corbel {
 namespace {
 
-/// Tens of microseconds of work.
-constexpr Offset entries_per_task = 16384;
+/// Tens of microseconds of work, or less where that would leave too few tasks to keep threads busy.
+constexpr Offset most_entries_per_task = 16384;
+constexpr Offset least_entries_per_task = 4096;
+constexpr Offset enough_tasks = 64;
 
 /// True if each entry above the diagonal has its mirror image, and there are no others below.
 bool is_mirrored(const MatchedPattern& matrix, Offset grain, int threads) {
@@ -69,6 +71,8 @@ Pattern missing_mirror_images(const MatchedPattern& matrix, Offset grain, int th
 }  // namespace
 
 Offset row_grain(Index rows, Offset entries) {
+  const Offset entries_per_task =
+      std::clamp(entries / enough_tasks, least_entries_per_task, most_entries_per_task);
   return 1 + entries_per_task * rows / (entries + rows + 1);
 }
 
@@ -76,7 +80,8 @@ MatrixGraph graph_of(const MatchedPattern& matrix, int threads) {
   const Index n = matrix.pattern->n;
   const Offset grain = row_grain(n, matrix.pattern->size());
   MatrixGraph result;
-  result.mirrored = is_mirrored(matrix, grain, threads);
+  result.mirrored =
+      (matrix.mirrored && matrix.row_of_column.empty()) || is_mirrored(matrix, grain, threads);
   const Pattern missing =
       result.mirrored ? Pattern{} : missing_mirror_images(matrix, grain, threads);
   const auto added = [&](Index i) {

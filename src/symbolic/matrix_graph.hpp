@@ -12,6 +12,7 @@ namespace corbel {
 struct MatchedPattern {
   const Pattern* pattern = nullptr;
   std::span<const Index> row_of_column;  ///< empty for the identity
+  bool mirrored = false;                 ///< whether the pattern of A is known to be symmetric
 
   [[nodiscard]] Index source_row(Index i) const {
     return row_of_column.empty() ? i : row_of_column[i];

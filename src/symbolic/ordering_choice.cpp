@@ -1,7 +1,7 @@
 #include "symbolic/ordering_choice.hpp"
 
 #include <algorithm>
-#include <future>
+#include <array>
 #include <vector>
 
 #include "ordering/minimum_degree.hpp"
@@ -30,15 +30,20 @@ constexpr double slender_flop_ratio = 15;
 constexpr double mesh_degree_spread = 1.5;
 
 /// Whether degrees are as even as in a mesh, where dissection wins once the graph is large.
+/// Pendant vertices cause no fill, and are not counted.
 bool is_mesh_like(const Graph& graph) {
+  double count = 0;
+  double sum = 0;
   double squares = 0;
   for (Index v = 0; v < graph.n; ++v) {
     const auto degree = static_cast<double>(graph.adjacent(v).size());
+    if (degree <= 1) continue;
+    count += 1;
+    sum += degree;
     squares += degree * degree;
   }
-  const auto sum = static_cast<double>(graph.starts.back());
-  const bool has_cycles = sum > 2.0 * graph.n;
-  return has_cycles && squares * graph.n <= mesh_degree_spread * sum * sum;
+  const bool has_cycles = graph.starts.back() > Offset{2} * graph.n;
+  return has_cycles && squares * count <= mesh_degree_spread * sum * sum;
 }
 
 /// Whether the flops are spread along a chain of like separators, as in a beam or a strip.
@@ -58,66 +63,110 @@ Array<Index> given_order(Index n, const AnalysisRequest& request) {
   return order;
 }
 
-double flops_of(const Elimination& elimination, const FrontCosts& costs) {
-  return elimination.counts.flops * (costs.symmetric ? 1 : 2);
-}
+class Chooser {
+ public:
+  Chooser(const Graph& graph, const AnalysisRequest& request, std::span<const Index> pairs,
+          const FrontCosts& costs, int threads)
+      : graph_(&graph), request_(&request), pairs_(pairs), costs_(costs), threads_(threads) {}
 
-Elimination better_of(Elimination a, Elimination b, const FrontCosts& costs) {
-  if (flops_of(b, costs) < flops_of(a, costs)) std::swap(a, b);
-  const double allowed = std::max(significant_flops, tolerated_flop_ratio * flops_of(a, costs));
-  const bool shape_wins = flops_of(b, costs) <= allowed &&
-                          predicted_time(b.fronts, costs) < predicted_time(a.fronts, costs);
-  return shape_wins ? std::move(b) : std::move(a);
-}
+  [[nodiscard]] Elimination choose() const {
+    if (request_->ordering == Ordering::given) {
+      return shaped(counted(Ordering::given, given_order(graph_->n, *request_)));
+    }
+    const QuotientGraph quotient(*graph_, pairs_, request_->border, threads_);
+    if (request_->ordering == Ordering::minimum_degree) return shaped(by_degree(quotient));
+    if (request_->ordering == Ordering::nested_dissection) return shaped(by_dissection(quotient));
+
+    const Graph& reduced = quotient.graph();
+    const Offset size = reduced.n + reduced.starts.back();
+    if (size < tiny_graph || reduced.neighbours.empty()) return shaped(by_degree(quotient));
+    const bool is_large = graph_->n + graph_->starts.back() > large_graph && reduced.n > large_mesh;
+    if (is_large && is_mesh_like(reduced)) {
+      Elimination dissected = by_dissection(quotient);
+      if (flops(dissected) < significant_flops || !is_slender(dissected.counts)) {
+        return shaped(std::move(dissected));
+      }
+      return better_of(by_degree(quotient), std::move(dissected));
+    }
+    // Minimum degree can give a tall tree however little the fill, so a GPU always gets both.
+    if (request_->device == Device::gpu) return better_of_both_at_once(quotient);
+    Elimination quick = by_degree(quotient);
+    if (flops(quick) < significant_flops) return shaped(std::move(quick));
+    return better_of(std::move(quick), by_dissection(quotient));
+  }
+
+ private:
+  /// Follows an order as far as its flops.
+  [[nodiscard]] Elimination counted(Ordering ordering, Array<Index> order) const {
+    wait_for_partners(order, request_->partner);
+    Elimination result;
+    result.ordering = ordering;
+    const auto border = static_cast<Index>(request_->border.size());
+    result.tree = elimination_tree(*graph_, order, border, threads_);
+    result.counts = column_counts(*graph_, result.tree, threads_);
+    return result;
+  }
+
+  /// Adds the fronts, unless they are there.
+  [[nodiscard]] Elimination shaped(Elimination result) const {
+    if (result.fronts.shapes.empty()) {
+      result.fronts = amalgamate(result.tree, result.counts.below, pairs_, costs_, threads_);
+    }
+    return result;
+  }
+
+  [[nodiscard]] Elimination by_degree(const QuotientGraph& quotient) const {
+    return counted(Ordering::minimum_degree, quotient.expand(minimum_degree(quotient.graph())));
+  }
+
+  [[nodiscard]] Elimination by_dissection(const QuotientGraph& quotient) const {
+    return counted(Ordering::nested_dissection,
+                   quotient.expand(nested_dissection(quotient.graph(), request_->threads)));
+  }
+
+  /// One of the dissection's threads runs minimum degree. Threads gain little in following an order
+  /// of a small graph, so there each of the two gets one.
+  [[nodiscard]] Elimination better_of_both_at_once(const QuotientGraph& quotient) const {
+    const Graph& reduced = quotient.graph();
+    constexpr std::array orderings{Ordering::minimum_degree, Ordering::nested_dissection};
+    std::array<Array<Index>, 2> orders;
+    orders[1] =
+        nested_dissection(reduced, request_->threads, [&] { orders[0] = minimum_degree(reduced); });
+    const bool is_small = graph_->n + graph_->starts.back() <= large_graph;
+    const Chooser each(*graph_, *request_, pairs_, costs_, is_small ? 1 : threads_);
+    std::array<Elimination, 2> both;
+    parallel_for(is_small ? threads_ : 1, 2, 1, [&](int k) {
+      both[k] = each.counted(orderings[k], quotient.expand(std::move(orders[k])));
+      if (is_small) both[k] = each.shaped(std::move(both[k]));
+    });
+    return better_of(std::move(both[0]), std::move(both[1]));
+  }
+
+  [[nodiscard]] Elimination better_of(Elimination a, Elimination b) const {
+    if (flops(b) < flops(a)) std::swap(a, b);
+    a = shaped(std::move(a));
+    if (flops(b) > std::max(significant_flops, tolerated_flop_ratio * flops(a))) return a;
+    b = shaped(std::move(b));
+    const bool shape_wins = predicted_time(b.fronts, costs_) < predicted_time(a.fronts, costs_);
+    return shape_wins ? std::move(b) : std::move(a);
+  }
+
+  [[nodiscard]] double flops(const Elimination& elimination) const {
+    return elimination.counts.flops * (costs_.symmetric ? 1 : 2);
+  }
+
+  const Graph* graph_;
+  const AnalysisRequest* request_;
+  std::span<const Index> pairs_;
+  FrontCosts costs_;
+  int threads_;
+};
 
 }  // namespace
 
 Elimination choose_elimination(const Graph& graph, const AnalysisRequest& request,
                                std::span<const Index> pairs, const FrontCosts& costs, int threads) {
-  const auto follow = [&](Ordering ordering, Array<Index> order, int team) {
-    wait_for_partners(order, request.partner);
-    Elimination result;
-    result.ordering = ordering;
-    result.tree = elimination_tree(graph, order, static_cast<Index>(request.border.size()), team);
-    result.counts = column_counts(graph, result.tree, team);
-    result.fronts = amalgamate(result.tree, result.counts.below, pairs, costs, team);
-    return result;
-  };
-  if (request.ordering == Ordering::given) {
-    return follow(Ordering::given, given_order(graph.n, request), threads);
-  }
-
-  const QuotientGraph quotient(graph, pairs, request.border, threads);
-  const Graph& reduced = quotient.graph();
-  const auto by_degree = [&](int team) {
-    return follow(Ordering::minimum_degree, quotient.expand(minimum_degree(reduced)), team);
-  };
-  const auto by_dissection = [&] {
-    return follow(Ordering::nested_dissection,
-                  quotient.expand(nested_dissection(reduced, request.threads)), threads);
-  };
-  if (request.ordering == Ordering::minimum_degree) return by_degree(threads);
-  if (request.ordering == Ordering::nested_dissection) return by_dissection();
-
-  const Offset size = reduced.n + reduced.starts.back();
-  if (size < tiny_graph || reduced.neighbours.empty()) return by_degree(threads);
-  if (size > large_graph && reduced.n > large_mesh && is_mesh_like(reduced)) {
-    Elimination dissected = by_dissection();
-    if (flops_of(dissected, costs) < significant_flops || !is_slender(dissected.counts))
-      return dissected;
-    return better_of(by_degree(threads), std::move(dissected), costs);
-  }
-  if (request.device != Device::gpu) {
-    Elimination quick = by_degree(threads);
-    if (flops_of(quick, costs) < significant_flops) return quick;
-    return better_of(std::move(quick), by_dissection(), costs);
-  }
-  // Minimum degree can give a tall tree however little the fill, so a GPU always gets both.
-  const auto policy =
-      request.threads > 1 ? std::launch::async | std::launch::deferred : std::launch::deferred;
-  auto quick = std::async(policy, by_degree, 1);
-  Elimination dissected = by_dissection();
-  return better_of(quick.get(), std::move(dissected), costs);
+  return Chooser(graph, request, pairs, costs, threads).choose();
 }
 
 }  // namespace corbel

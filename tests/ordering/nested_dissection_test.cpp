@@ -1,5 +1,7 @@
 #include "ordering/nested_dissection.hpp"
 
+#include <stdexcept>
+
 #include <gtest/gtest.h>
 
 #include "graphs.hpp"
@@ -12,6 +14,17 @@ Factor dissected(const Graph& graph) { return factor_in_order(graph, nested_diss
 
 double flops_over_minimum_degree(const Graph& graph) {
   return dissected(graph).flops / factor_in_order(graph, minimum_degree(graph)).flops;
+}
+
+TEST(NestedDissection, MakesOneCallAsideAndPassesOnItsException) {
+  const Graph grid = grid_graph(30, 30, 1);
+  for (const int threads : {1, 3}) {
+    int calls = 0;
+    EXPECT_EQ(nested_dissection(grid, threads, [&] { ++calls; }), nested_dissection(grid, 1));
+    EXPECT_EQ(calls, 1);
+    EXPECT_THROW(nested_dissection(grid, threads, [] { throw std::range_error("aside"); }),
+                 std::range_error);
+  }
 }
 
 TEST(NestedDissection, PermutesAwkwardGraphsWithLittleMoreWorkThanMinimumDegree) {

@@ -1,7 +1,5 @@
 #include "ordering/dissection/parts.hpp"
 
-#include "core/system.hpp"
-
 namespace corbel::dissection {
 namespace {
 
@@ -36,10 +34,10 @@ std::span<Tally> tally_chunks(const Subgraph& graph, std::span<const Side> sides
 
 PartStore::PartStore(const Subgraph& whole, Team& team) {
   for (Layer& layer : layers_) {
-    system::resize_large(layer.vertices, whole.n);
-    system::resize_large(layer.neighbours, whole.edges);
-    system::resize_large(layer.labels, whole.n);
-    system::resize_large(layer.distances, whole.n);
+    layer.vertices.resize(whole.n);
+    layer.neighbours.resize(whole.edges);
+    layer.labels.resize(whole.n);
+    layer.distances.resize(whole.n);
   }
   root_ = {.graph = whole, .labels = layers_[0].labels, .distances = layers_[0].distances};
   Chunks(whole.n, whole.n).for_each_vertex(team, [&](Index v) { root_.labels[v] = v; });

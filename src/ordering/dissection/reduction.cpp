@@ -7,8 +7,6 @@
 #include <utility>
 #include <vector>
 
-#include "core/system.hpp"
-
 namespace corbel::dissection {
 namespace {
 
@@ -105,7 +103,7 @@ void Reduction::classify(const Graph& graph, std::span<const Index> leaders,
 void Reduction::connect(const Graph& graph, std::span<const Index> core_of, Team& team) {
   const auto n = static_cast<Index>(leaders_.size());
   const Chunks chunks(n, n + graph.starts[n_]);
-  system::resize_large(vertices_, n);
+  vertices_.resize(n);
   std::vector<Offset> firsts(chunks.count() + 1, 0);
   std::atomic<Index> weight = 0;
   team.for_each(chunks.count(), [&](Index chunk) {
@@ -127,7 +125,7 @@ void Reduction::connect(const Graph& graph, std::span<const Index> core_of, Team
   std::partial_sum(firsts.begin(), firsts.end(), firsts.begin());
   weight_ = weight;
   edges_ = firsts.back();
-  system::resize_large(neighbours_, edges_);
+  neighbours_.resize(edges_);
   team.for_each(chunks.count(), [&](Index chunk) {
     Offset place = firsts[chunk];
     for (Index c = chunks.begin(chunk), end = chunks.end(chunk); c < end; ++c) {
@@ -147,12 +145,12 @@ Subgraph Reduction::core() const {
           .neighbours = neighbours_.data()};
 }
 
-Array<Index> Reduction::expand(std::span<const Index> core_order, Team& team) const {
+Array<Index> Reduction::expand(std::span<const Index> core_order, int threads) const {
   Array<Index> order(n_);
   auto place = std::copy(early_.begin(), early_.end(), order.begin());
   if (next_twin_.empty()) {
     const auto n = static_cast<Index>(core_order.size());
-    Chunks(n, n).for_each_vertex(team, [&](Index k) { place[k] = leaders_[core_order[k]]; });
+    parallel_for(threads, n, least_work, [&](Index k) { place[k] = leaders_[core_order[k]]; });
   } else {
     for (const Index c : core_order) {
       for (Index v = leaders_[c]; v != none; v = next_twin_[v]) *place++ = v;

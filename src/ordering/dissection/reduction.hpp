@@ -19,7 +19,7 @@ class Reduction {
   [[nodiscard]] Subgraph core() const;
 
   /// Turns an order of the core's vertices into one of the graph's.
-  [[nodiscard]] Array<Index> expand(std::span<const Index> core_order, Team& team) const;
+  [[nodiscard]] Array<Index> expand(std::span<const Index> core_order, int threads) const;
 
  private:
   void classify(const Graph& graph, std::span<const Index> leaders, std::span<Index> core_of,

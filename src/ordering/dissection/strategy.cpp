@@ -28,6 +28,8 @@ constexpr float edge_guide_bonus = 1.05F;
 constexpr Index significant_separator = 48;
 /// Parts smaller than this get no landmarks of their own, and a single run.
 constexpr Index significant_part = 500;
+/// In a smaller graph, further runs and starts save too few flops to repay their time.
+constexpr Index significant_graph = 30'000;
 /// A part gets a multilevel run for each 1 / `run_share` of the graph in it; likewise starts.
 constexpr Index run_share = 5;
 constexpr Index most_runs = 3;
@@ -40,7 +42,7 @@ struct Effort {
 };
 
 Effort effort_for(const Part& part, Index whole_n, const Heritage& heritage) {
-  if (part.graph.n < significant_part) return {};
+  if (part.graph.n < significant_part || whole_n < significant_graph) return {};
   if (heritage.parent_separator != none && heritage.parent_separator < significant_separator) {
     return {};
   }

@@ -4,8 +4,6 @@
 #include <memory>
 #include <utility>
 
-#include "core/system.hpp"
-
 namespace corbel::dissection {
 
 std::byte* Stack::push(std::size_t bytes) {
@@ -18,7 +16,7 @@ std::byte* Stack::push(std::size_t bytes) {
   if (top_.block == blocks_.size()) {
     const std::size_t grown = blocks_.empty() ? smallest_block : blocks_.back().size() / 2 * 3;
     Array<std::byte> block;
-    system::resize_large(block, std::max(bytes, grown));
+    block.resize(std::max(bytes, grown));
     blocks_.push_back(std::move(block));
   }
   std::byte* const place = blocks_[top_.block].data() + top_.used;
@@ -26,10 +24,12 @@ std::byte* Stack::push(std::size_t bytes) {
   return place;
 }
 
-void Team::run(const std::function<void()>& work) {
+void Team::run(const std::function<void()>& work, const std::function<void()>& aside) {
 #pragma omp parallel num_threads(stacks_.size())
-#pragma omp single nowait
-  error_.guard(work);
+  {
+    if (omp_get_thread_num() == 0) error_.guard(work);
+    if (aside && omp_get_thread_num() == omp_get_num_threads() - 1) error_.guard(aside);
+  }
   error_.rethrow();
 }
 

@@ -34,8 +34,8 @@ class Team {
   explicit Team(int threads) : stacks_(std::max(threads, 1)) {}
 
   /// Calls `work`, and returns when it and all that it spawned have ended. Throws their first
-  /// exception. The other members may be used only from within.
-  void run(const std::function<void()>& work);
+  /// exception. The other members may be used only from within. One thread first calls `aside`.
+  void run(const std::function<void()>& work, const std::function<void()>& aside = {});
 
   /// Has `work` done at some time before `run` returns.
   void spawn(const std::function<void()>& work);
