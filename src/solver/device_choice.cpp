@@ -16,17 +16,21 @@ namespace {
 constexpr double core_flops = 20e9;
 /// Assembly and sweeps, which memory bounds.
 constexpr double core_seconds_per_byte = 1.2e-9;
+/// Sparse rows make small fronts, which cost more to visit than to factor.
+constexpr double core_seconds_per_row = 150e-9;
 /// Speed-up is threads to this power: the top of the tree, and memory, are shared.
 constexpr double parallel_exponent = 0.75;
 /// Below this, threads have little to share.
-constexpr double serial_seconds = 1e-3;
+constexpr double serial_seconds = 2.5e-3;
 
 constexpr double context_start_seconds = 0.375;
 /// Allocations, uploads and the schedule.
 constexpr double gpu_setup_seconds = 1.5e-3;
 constexpr double gpu_setup_seconds_per_entry = 6e-9;
-/// Launches, waits and the critical path of a small factorization and solve.
-constexpr double gpu_latency_seconds = 0.5e-3;
+/// Launches, waits and the check of a small factorization and solve.
+constexpr double gpu_latency_seconds = 0.3e-3;
+/// The fronts on a path of the tree wait for each other.
+constexpr double gpu_seconds_per_level = 25e-6;
 /// The shares of the card's nominal rates that a factorization reaches.
 constexpr double gpu_flops_share = 0.3;
 constexpr double gpu_bandwidth_share = 0.05;
@@ -35,13 +39,14 @@ constexpr double gpu_bandwidth_share = 0.05;
 constexpr double expected_factorizations = 2;
 
 /// Entries of A beyond which the GPU tends to win, once started and from cold.
-constexpr Offset likely_entries_started = 50'000;
+constexpr Offset likely_entries_started = 40'000;
 constexpr Offset likely_entries_cold = 3'000'000;
 
 double cpu_seconds(const Workload& work, int threads) {
   const double rate = work.single_precision ? 2 * core_flops : core_flops;
   const double bytes = (work.entries + work.factor_entries) * work.scalar_bytes;
-  const double one_core = work.flops / rate + bytes * core_seconds_per_byte;
+  const double one_core =
+      work.flops / rate + bytes * core_seconds_per_byte + work.rows * core_seconds_per_row;
   const double serial = std::min(one_core, serial_seconds);
   const double shared = (one_core - serial) / std::pow(threads, parallel_exponent);
   return expected_factorizations * (serial + shared);
@@ -49,8 +54,9 @@ double cpu_seconds(const Workload& work, int threads) {
 
 /// What even the fastest card would take.
 double gpu_overhead_seconds(const Workload& work, bool started) {
+  const double latency = gpu_latency_seconds + work.levels * gpu_seconds_per_level;
   return (started ? 0 : context_start_seconds) + gpu_setup_seconds +
-         work.entries * gpu_setup_seconds_per_entry + expected_factorizations * gpu_latency_seconds;
+         work.entries * gpu_setup_seconds_per_entry + expected_factorizations * latency;
 }
 
 double gpu_seconds(const Workload& work, const cuda::Gpu& gpu, bool started) {

@@ -19,6 +19,8 @@ struct Workload {
   bool single_precision = false;
   /// Costs a pass over the fronts, which a small problem is spared.
   std::function<Offset()> gpu_bytes;
+  double rows = 0;
+  double levels = 0;  ///< fronts on the longest path from a leaf to a root
 };
 
 struct DeviceChoice {

@@ -28,6 +28,16 @@ FactorRequest for_device(FactorRequest request, Device device) {
   return request;
 }
 
+Index tree_height(const Structure& structure) {
+  Array<Index> depth(structure.fronts());
+  Index height = 0;
+  for (Index f = structure.fronts() - 1; f >= 0; --f) {
+    depth[f] = 1 + (structure.parent[f] == none ? 0 : depth[structure.parent[f]]);
+    height = std::max(height, depth[f]);
+  }
+  return height;
+}
+
 }  // namespace
 
 template <class T>
@@ -116,6 +126,7 @@ void System<T>::analyse() {
   AnalysisRequest request;
   request.symmetric = kind_ != Kind::general;
   request.device = choice_ ? choice_->device : likely_device(problem_.pattern->size(), settings_);
+  request.mirrored = problem_.mirrored;
   request.ordering = settings_.ordering;
   request.permutation = settings_.permutation;
   request.row_of_column = preparation_.row_of_column;
@@ -134,6 +145,8 @@ template <class T>
 void System<T>::choose() {
   const bool is_mixed = settings_.precision == Precision::mixed;
   Workload work;
+  work.rows = n();
+  work.levels = tree_height(*structure_);
   work.entries = static_cast<double>(problem_.pattern->size());
   work.factor_entries =
       static_cast<double>(structure_->factor_nonzeros) * (structure_->symmetric ? 1 : 2);

@@ -30,6 +30,14 @@ TEST(DeviceChoice, WeighsStartUpRatesAndMemory) {
   EXPECT_EQ(choice(large, consumer, true), Device::cpu);
 }
 
+TEST(DeviceChoice, LeavesATallTreeToTheCpu) {
+  const cuda::Gpu server{"server card", 80 * gibibyte, 60e12, 60e12, 3e12};
+  Workload chain{1e5, 1e5, 5e5, 8, false, [] { return Offset{1} << 22; }, 3e4, 10};
+  EXPECT_EQ(choice(chain, server, true), Device::gpu);
+  chain.levels = 1000;
+  EXPECT_EQ(choice(chain, server, true), Device::cpu);
+}
+
 TEST(DeviceChoice, TheSmallestProgramNeedsNoOptions) {
   const auto a = model_problem<double>("poisson3d-6");
   const std::vector<double> b(a.rows, 1);
