@@ -48,6 +48,18 @@ CORBEL_DEVICE void find_pivot_rows(const PivotBlock<T, Rows>& block, int first, 
   }
 }
 
+/// A bit for each of the 16 columns from `left` in which row i takes the product of the strip that
+/// ends at `end`.
+template <class T, int Rows>
+CORBEL_DEVICE unsigned changed_columns(const PivotBlock<T, Rows>& block, int end, int i, int left) {
+  const auto before = [&](int column) { return (1U << min(max(column - left, 0), 16)) - 1; };
+  const bool is_eliminated = i < end;
+  const int from = !is_eliminated && i < block.pivots ? 0 : end;
+  const int end_in_lu = is_eliminated ? block.pivots : block.f.rows;
+  const int to = block.rule.is_lu() ? end_in_lu : i + 1;
+  return i < block.f.rows ? before(to) & ~before(from) : 0U;
+}
+
 /// Adds the product of the strip of pivots [first, end) to the rest of the block. A warp takes 16 x
 /// 16 entries at a time, laid out as two tensor-core fragments.
 template <class T, int Rows>
@@ -62,19 +74,9 @@ CORBEL_DEVICE void apply_strip(const PivotBlock<T, Rows>& block, int first, int 
     const int top = patch / patches * 16;
     const int left = patch % patches * 16;
     if (max(top, left) >= f.rows || max(top, left) + 16 <= end || (!lu && left > top)) continue;
-    // Bit j is set if column `left + 2 t + j` of the lane's row changes.
-    unsigned changes[2];
-#pragma unroll
-    for (int r = 0; r < 2; ++r) {
-      const int i = top + g + 8 * r;
-      const int from = i >= end && i < block.pivots ? 0 : end;
-      const int to = i >= f.rows ? 0
-                     : !lu       ? (i < end ? 0 : i + 1)
-                     : i < end   ? block.pivots
-                                 : f.rows;
-      const auto before = [&](int column) { return (1U << min(max(column - left, 0), 16)) - 1; };
-      changes[r] = (before(to) & ~before(from)) >> 2 * t;
-    }
+    // Bit j is set if column `left + 2 t + j` changes, in each of the two rows of the lane.
+    const unsigned changes[2] = {changed_columns(block, end, top + g, left) >> 2 * t,
+                                 changed_columns(block, end, top + g + 8, left) >> 2 * t};
     T* const corner = f.data + (left + 2 * t) * f.stride + top + g;
     T sums[2][4];
     const auto for_each = [&](auto visit) {

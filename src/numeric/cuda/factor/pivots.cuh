@@ -7,6 +7,23 @@
 
 namespace corbel::cuda {
 
+/// 1 / x to an ulp, in half the dependent steps of a division. For normal, finite x.
+template <class T>
+CORBEL_DEVICE T quick_reciprocal(T x) {
+  if constexpr (has_imaginary_part<T>) {
+    return conjugate_if(true, x) * quick_reciprocal(x.re * x.re + x.im * x.im);
+#ifdef __CUDA_ARCH__
+  } else if constexpr (std::is_same_v<T, double>) {
+    double guess = 0;
+    asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(guess) : "d"(x));
+    const double error = fma(-x, guess, 1.0);
+    return fma(guess, fma(error, error, error), guess);
+#endif
+  } else {
+    return reciprocal(x);
+  }
+}
+
 /// E = [a b̄; b c], where the bar is a conjugate only if `hermitian`.
 template <class T>
 struct PivotPair {

@@ -9,22 +9,6 @@
 
 namespace corbel::cuda {
 
-/// 1 / x to an ulp, in half the dependent steps of a division. For normal, finite x.
-template <class T>
-CORBEL_DEVICE T quick_reciprocal(T x) {
-#ifdef __CUDA_ARCH__
-  if constexpr (has_imaginary_part<T>) {
-    return conjugate_if(true, x) * quick_reciprocal(x.re * x.re + x.im * x.im);
-  } else if constexpr (std::is_same_v<T, double>) {
-    double guess = 0;
-    asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(guess) : "d"(x));
-    const double error = fma(-x, guess, 1.0);
-    return fma(guess, fma(error, error, error), guess);
-  } else
-#endif
-    return reciprocal(x);
-}
-
 /// A row and the size of its entry, in one integer whose largest is the first of the largest.
 struct Candidate {
   static constexpr unsigned row_bits = schedule::block_size - 1;

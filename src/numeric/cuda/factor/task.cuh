@@ -154,7 +154,7 @@ class TaskRunner {
             arguments_.rule.conjugates()};
   }
 
-  /// Everything but the factoring of a pivot block, which it leaves in the tile.
+  /// Everything but the factoring of a pivot block or small front, which it leaves in the tile.
   CORBEL_DEVICE void compute_tile(const Tile<T>& tile) {
     const schedule::Panel& panel = front_.panel;
     const TilePlace place{panel.first_row(task_.row), panel.first_row(task_.column), task_.side};
