@@ -64,8 +64,8 @@ TEST(BadInput, ValuesThatBelieTheDeclaredKind) {
   EXPECT_TRUE(refuses(skewed, tested(Kind::symmetric), {"row 5, column 6", "-0.25"}));
   SparseSolver solver(a, tested(Kind::spd));
   EXPECT_TRUE(fails(invalid, {"row 5, column 6"}, [&] { solver.refactor(skewed.values); }));
-  EXPECT_TRUE(refuses(from_triplets<Complex>(1, {{0, 0, {1, 1}}}), tested(Kind::hermitian),
-                      {"not real"}));
+  EXPECT_TRUE(
+      refuses(from_triplets<Complex>(1, {{0, 0, {1, 1}}}), tested(Kind::hermitian), {"not real"}));
 }
 
 TEST(BadInput, NanAndInfinity) {
@@ -125,8 +125,8 @@ TEST(BadInput, ProblemsBeyondTheMemoryLimitNameTheirSize) {
   SparseSolver<double> solver(options);
   solver.analyse(a);
   EXPECT_GT(solver.report().predicted_bytes, options.memory_limit);
-  EXPECT_TRUE(fails(Status::out_of_memory, {"needs", "limit is 100"},
-                    [&] { solver.factor(a.values); }));
+  EXPECT_TRUE(
+      fails(Status::out_of_memory, {"needs", "limit is 100"}, [&] { solver.factor(a.values); }));
 }
 
 }  // namespace

@@ -28,7 +28,8 @@ TEST(Phases, TheKindIsDetected) {
 
 TEST(Phases, OneLateEntryBreaksTheSymmetry) {
   const auto kind_with = [](Index row, Index column, Complex factor) {
-    const auto a = random_matrix<Complex>(grid_pattern(200, 1), Symmetry::hermitian, Diagonal::positive, 1);
+    const auto a =
+        random_matrix<Complex>(grid_pattern(200, 1), Symmetry::hermitian, Diagonal::positive, 1);
     SparseSolver<Complex> solver(tested());
     solver.analyse(changed(a, [&](Index i, Index j, Complex& value) {
       if (i == row && j == column) value *= factor;
@@ -123,7 +124,7 @@ TEST(Phases, MixedPrecisionFallsBackAndRemembers) {
   expect_solves(solver, hard, b);
   EXPECT_EQ(solver.report().precision, Precision::full);
   EXPECT_EQ(solver.report().kind, Kind::spd);
- EXPECT_TRUE(mentions(solver.report().steps, "double-precision"));
+  EXPECT_TRUE(mentions(solver.report().steps, "double-precision"));
   solver.refactor(easy.values);
   EXPECT_EQ(solver.report().precision, Precision::full);
   solver.factor(easy.values);
@@ -133,7 +134,8 @@ TEST(Phases, MixedPrecisionFallsBackAndRemembers) {
 }
 
 TEST(Phases, MixedPrecisionReachesBeyondTheRangeOfFloat) {
-  const auto a = changed(random_general<Complex>(50, 1), [](Index, Index, Complex& value) { value *= 1e200; });
+  const auto a =
+      changed(random_general<Complex>(50, 1), [](Index, Index, Complex& value) { value *= 1e200; });
   Options options = tested();
   options.precision = Precision::mixed;
   SparseSolver solver(a, options);
@@ -156,7 +158,8 @@ TEST(Phases, UncheckedSolvesServeShiftAndInvert) {
   const auto a = laplacian(9, 9, 0, 1);
   Options options = tested();
   options.check = false;
-  SparseSolver solver(changed(a, [](Index i, Index j, double& value) { value -= i == j ? 1e-14 : 0; }), options);
+  SparseSolver solver(
+      changed(a, [](Index i, Index j, double& value) { value -= i == j ? 1e-14 : 0; }), options);
   std::vector<double> x = solver.solve(random_vector<double>(a.rows, 1));
   EXPECT_TRUE(std::isnan(solver.report().backward_error));
   EXPECT_GT(std::abs(x[0]), 1e10);

@@ -60,7 +60,8 @@ void check_against_lapack(const SparseMatrix<T>& a, bool has_inertia, std::uint6
 template <class T>
 void check_all_kinds() {
   // The kernels' tiles are 8 to 128 wide, and a dense matrix is one front.
-  const std::vector<Index> edges{65, 2, 33, 7, 8, 9, 16, 17, 31, 32, 63, 64, 127, 128, 129, 193, 257};
+  const std::vector<Index> edges{65, 2,  33, 7,   8,   9,   16,  17, 31,
+                                 32, 63, 64, 127, 128, 129, 193, 257};
   const int sizes = effort(2, 15, 17);
   for (int round = 0; round < effort(2, 30, 340); ++round) {
     const Index n = edges[round % sizes];
@@ -71,7 +72,8 @@ void check_all_kinds() {
                                       << static_cast<int>(symmetry));
       const bool has_inertia =
           symmetry == Symmetry::hermitian || (symmetry == Symmetry::symmetric && !is_complex<T>);
-      check_against_lapack(random_matrix<T>(pattern, symmetry, diagonal, round), has_inertia, round);
+      check_against_lapack(random_matrix<T>(pattern, symmetry, diagonal, round), has_inertia,
+                           round);
     };
     check(Symmetry::hermitian, Diagonal::positive);
     check(Symmetry::hermitian, Diagonal::random);

@@ -29,8 +29,12 @@ TEST(Refinement, FgmresConvergesWhereRefinementDiverges) {
     DenseMatrix<Complex> x{n, 1, std::vector<Complex>(n)};
     workbench.copy(b.view(), workbench.b.reserve(1));
     workbench.copy(x.view(), workbench.x.reserve(1));
-    Iterate<Complex> iterate{workbench, operation, workbench.b.reserve(1), workbench.x.reserve(1),
-                             workbench.r.reserve(1), {Residual{}}};
+    Iterate<Complex> iterate{workbench,
+                             operation,
+                             workbench.b.reserve(1),
+                             workbench.x.reserve(1),
+                             workbench.r.reserve(1),
+                             {Residual{}}};
     iterate.measure(0);
     EXPECT_LE(refine(iterate, 1e-14), 3);
     EXPECT_GT(error_of(iterate.residuals[0]), 1e-3);

@@ -50,7 +50,7 @@ void check_matrix(const Record& record) {
   expect_solves(solver, a);
   expect_solves(solver, a, consistent_vector(a, Operation::transpose), Operation::transpose);
   if (rank_is_unclear(path)) return;
- EXPECT_EQ(solver.report().device, platform().device);
+  EXPECT_EQ(solver.report().device, platform().device);
 
   const std::vector<T> b = random_vector<T>(a.rows, 1);
   if (path.starts_with("singular/")) {
@@ -99,7 +99,8 @@ TEST(SharedMatrices, TheCheckRejectsAMostlyZeroedSolution) {
     if (std::abs(value) > 1e4) zeroed[j] = 1;
   });
   ASSERT_GT(std::ranges::count(zeroed, 0), a.rows * 3 / 4);
-  ASSERT_LE(relative_difference(multiply(a, DenseMatrix<double>{a.rows, 1, zeroed}).values, b), 1e-14);
+  ASSERT_LE(relative_difference(multiply(a, DenseMatrix<double>{a.rows, 1, zeroed}).values, b),
+            1e-14);
 
   // No public call takes an x to check, so this one goes to the solver's parts.
   const Settings settings(tested(), std::numeric_limits<double>::epsilon());
@@ -110,7 +111,10 @@ TEST(SharedMatrices, TheCheckRejectsAMostlyZeroedSolution) {
   const auto error_for = [&](const std::vector<double>& x) {
     workbench.copy({b.data(), a.rows}, workbench.b.reserve(1));
     workbench.copy({x.data(), a.rows}, workbench.x.reserve(1));
-    return error_of(workbench.executor->residual(Operation::none, workbench.b.reserve(1), workbench.x.reserve(1), workbench.r.reserve(1)).front());
+    return error_of(workbench.executor
+                        ->residual(Operation::none, workbench.b.reserve(1), workbench.x.reserve(1),
+                                   workbench.r.reserve(1))
+                        .front());
   };
   EXPECT_LE(error_for(exact), 1e-14);
   EXPECT_GT(error_for(zeroed), 1e-2);
