@@ -121,8 +121,10 @@ class PanelSolve {
       if (is_solved) return accept(kept);
       ladder_.keep_small_pivots(false);
     }
-    if (inconsistent == none) refuse_inaccurate(dropped);
-    refuse_inconsistent(inconsistent, dropped[inconsistent]);
+    if (inconsistent != none) refuse_inconsistent(inconsistent, dropped[inconsistent]);
+    // Another scaling or other pivots drop other rows, where fewer rounding errors may gather.
+    if (ladder_.scale_plainly() || ladder_.climb("refinement missed the tolerance")) return false;
+    refuse_inaccurate(dropped);
   }
 
   /// Solves, and refines if there is a check. Views of the executor's memory last until a climb.

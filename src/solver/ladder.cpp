@@ -266,6 +266,11 @@ bool Ladder<T>::rematch() {
 }
 
 template <class T>
+bool Ladder<T>::scale_plainly() {
+  return change_system([&] { return system_.scale_plainly(); });
+}
+
+template <class T>
 bool Ladder<T>::use_full_precision(const std::string& reason) {
   if (rung_.precision == Precision::full) return false;
   note_step(report_, "double-precision factors: " + reason);

@@ -25,6 +25,8 @@ class Ladder {
 
   /// Moves to the next rung, if there is one. `reason` is for the report.
   bool climb(const std::string& reason);
+  /// For a singular matrix, whose matching may give it a needlessly wide scaling: does without.
+  bool scale_plainly();
   /// Settles whether the matrix is singular, even if no pivot was suspicious.
   void examine();
   /// Climbs until the factors can stand for the matrix with no residual to check them.

@@ -333,6 +333,20 @@ bool System<T>::rematch() {
 }
 
 template <class T>
+bool System<T>::scale_plainly() {
+  Scaling& scaling = preparation_.scaling;
+  const auto is_unit = [](const Array<int>& exponents) {
+    return std::ranges::count(exponents, 0) == std::ssize(exponents);
+  };
+  if (is_unit(scaling.rows) && is_unit(scaling.columns)) return false;
+  note_step(report_, "plain equilibration: the matching's scaling hid the errors of some rows");
+  std::ranges::fill(scaling.rows, 0);
+  std::ranges::fill(scaling.columns, 0);
+  scaling_is_stale_ = true;
+  return true;
+}
+
+template <class T>
 bool System<T>::move_to_cpu(const std::string& reason) {
   if (workbench_->device == Device::cpu) return false;
   const Array<T> values = workbench_->executor->values();

@@ -42,6 +42,8 @@ class System {
   void retry_cholesky();
   /// Matches and scales for these very values, unless that has been done.
   bool rematch();
+  /// Keeps the matching's permutation, but leaves the scaling to equilibration alone.
+  bool scale_plainly();
   bool move_to_cpu(const std::string& reason);
 
   [[nodiscard]] Kind kind() const { return kind_; }

@@ -54,6 +54,10 @@ Index exact_deficiency(const DenseMatrix<T>& a) {
   return deficiency;
 }
 
+bool is_refusal(const Error& error) {
+  return error.status() == Status::singular || error.status() == Status::accuracy_not_reached;
+}
+
 template <class T>
 class Torture {
  public:
@@ -94,8 +98,8 @@ class Torture {
     const bool is_obscure = is_spread_ && (deficiency > 0 || !rank_is_clear);
     try {
       expect_solves(solver, a, scaled(consistent_vector(plain)));
-    } catch (const AccuracyError&) {
-      if (!is_obscure) throw;
+    } catch (const Error& error) {
+      if (!is_obscure || !is_refusal(error)) throw;
     }
     if (!rank_is_clear) return;
     const std::vector<T> b = scaled(random_vector<T>(n_, seed_));
@@ -121,8 +125,7 @@ class Torture {
       const DenseMatrix<T> x{a.rows, 1, solver.solve(b)};
       EXPECT_LE(relative_difference(multiply(a, x, Operation::none).values, b), 1e-5);
     } catch (const Error& error) {
-      EXPECT_TRUE(error.status() == Status::singular ||
-                  error.status() == Status::accuracy_not_reached);
+      EXPECT_TRUE(is_refusal(error)) << error.what();
     }
   }
 
@@ -184,18 +187,24 @@ class Torture {
   bool is_spread_ = false;
 };
 
-TEST(Torture, Pivoting) {
-  for (int seed = 1; seed <= effort(40, 1000, 20'000); ++seed) {
-    try {
-      if (seed % 4 == 1) {
-        Torture<Complex>(seed).run();
-      } else {
-        Torture<double>(seed).run();
-      }
-    } catch (const Error& error) {
-      ADD_FAILURE() << "seed " << seed << ": " << error.what();
+void torture(int seed) {
+  try {
+    if (seed % 4 == 1) {
+      Torture<Complex>(seed).run();
+    } else {
+      Torture<double>(seed).run();
     }
+  } catch (const Error& error) {
+    ADD_FAILURE() << "seed " << seed << ": " << error.what();
   }
+}
+
+TEST(Torture, Pivoting) {
+  for (int seed = 1; seed <= effort(40, 1000, 20'000); ++seed) torture(seed);
+}
+
+TEST(Torture, SingularMatricesThatMatchingScalesWidely) {
+  for (const int seed : {1107, 3856, 6933, 7706, 10'444}) torture(seed);
 }
 
 }  // namespace
