@@ -32,8 +32,9 @@ class DriverCall {
 
 DriverCall<CUresult(CUcontext*)> current_context("cuCtxGetCurrent");
 DriverCall<CUresult(CUdevice, unsigned*, int*)> primary_state("cuDevicePrimaryCtxGetState");
-DriverCall<CUresult(void*, CUpointer_attribute, CUdeviceptr)> pointer_attribute(
-    "cuPointerGetAttribute");
+/// Unlike its singular form, this takes host memory for no error, which would alarm sanitizers.
+DriverCall<CUresult(unsigned, CUpointer_attribute*, void**, CUdeviceptr)> pointer_attributes(
+    "cuPointerGetAttributes");
 
 __global__ void probe() {}
 
@@ -51,9 +52,10 @@ bool gpu_is_started() {
 
 bool is_device_memory(const void* pointer) {
   unsigned type = 0;
+  void* answer = &type;
+  CUpointer_attribute question = CU_POINTER_ATTRIBUTE_MEMORY_TYPE;
   return pointer != nullptr &&
-         pointer_attribute(&type, CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
-                           reinterpret_cast<CUdeviceptr>(pointer)) &&
+         pointer_attributes(1U, &question, &answer, reinterpret_cast<CUdeviceptr>(pointer)) &&
          type == CU_MEMORYTYPE_DEVICE;
 }
 

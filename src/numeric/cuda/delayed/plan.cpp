@@ -7,13 +7,18 @@
 namespace corbel::cuda::delayed {
 namespace {
 
-/// A front gets a helper for about every two tiles. Roots collect what could be eliminated nowhere
-/// else, and may be far larger than planned.
-Index helpers_for(const PlannedFront& front, Index level_size) {
-  constexpr Offset entries_a_helper = 2 * 128 * 64;
-  constexpr Offset most_helpers = 255;
-  const Offset rows = front.pivots + front.updates;
-  const Offset share = most_helpers / level_size;
+double work_of(const PlannedFront& front) {
+  const double rows = front.pivots + front.updates;
+  return rows * rows * (front.pivots + panel_width);
+}
+
+/// The fronts of a level share the card by their work, up to a helper for about every two tiles.
+/// Roots collect what could be eliminated nowhere else, and may be far larger than planned.
+Index helpers_for(const PlannedFront& front, double level_work) {
+  constexpr double entries_a_helper = 2 * 128 * 64;
+  constexpr double most_helpers = 255;
+  const double rows = front.pivots + front.updates;
+  const double share = most_helpers * work_of(front) / std::max(level_work, 1.0);
   return static_cast<Index>(front.is_root ? share
                                           : std::min(rows * rows / entries_a_helper, share + 1));
 }
@@ -45,10 +50,12 @@ Plan make_plan(const Structure& structure) {
     const auto first = static_cast<Index>(plan.tickets.size());
     const auto leaders = static_cast<Index>(levels[level].size());
     plan.tickets.insert(plan.tickets.end(), levels[level].begin(), levels[level].end());
+    double level_work = 0;
+    for (const Index f : levels[level]) level_work += work_of(plan.fronts[f]);
     Offset workspace = 0;
     for (const Index f : levels[level]) {
       PlannedFront& front = plan.fronts[f];
-      const Index helpers = helpers_for(front, leaders);
+      const Index helpers = helpers_for(front, level_work);
       if (helpers > 0) front.team = plan.teams++;
       plan.tickets.insert(plan.tickets.end(), helpers, f);
 
