@@ -166,7 +166,8 @@ bool Ladder<T>::review() {
 template <class T>
 bool Ladder<T>::review_by_probe() {
   announce(settings_, "test for singularity");
-  const Probe probe = probe_factors(system_.workbench(), *settings_.singularity_threshold);
+  const Probe probe = probe_factors(system_.workbench(), *settings_.singularity_threshold,
+                                    summary_.perturbed > 0 ? request().perturbation : 0);
   // A null vector, once found, stays one, whatever other factors make of it.
   const bool is_unexplained = summary_.null == 0 && (drop_before_ || drop_is_final_);
   if (probe.finding != Probe::Finding::regular || is_unexplained) return review_singular(probe);

@@ -39,7 +39,7 @@ double normalize(Vector& v) {
 }  // namespace
 
 template <class T>
-Probe probe_factors(Workbench<T>& workbench, double threshold) {
+Probe probe_factors(Workbench<T>& workbench, double threshold, double perturbation) {
   using Side = typename HostOperator<T>::Side;
   HostOperator<T> b(workbench, workbench.executor->scaling());
   HostVector<T> left = b.solve(scattered_vector<T>(workbench.n), Side::adjoint);
@@ -53,8 +53,10 @@ Probe probe_factors(Workbench<T>& workbench, double threshold) {
   probe.peak = static_cast<Index>(std::ranges::max_element(z, {}, size_of) - z.begin());
   // A product with B has rounding errors in every row, which this estimate is free of.
   const double singular_value = std::sqrt(std::abs(dot(left, left) / dot(z, z))) / share;
+  // A null vector whose pivot was perturbed is outgrown by any smaller singular value.
+  const double handicap = singular_value < perturbation ? singular_value / perturbation : 1;
   double remaining = share == 0 ? 0 : 1;
-  for (int stalls = 0; remaining > vanished; remaining *= share) {
+  for (int stalls = 0; remaining > vanished * handicap * handicap; remaining *= share) {
     if (!std::isfinite(share)) return probe;
     const double shrinkage = std::min(b.shrinkage(z), singular_value);
     log_line(LogLevel::iteration, "probe: {:.1e} remains, shrunk by {:.1e}", remaining, shrinkage);
@@ -83,8 +85,8 @@ double size_of_dropped(Workbench<T>& workbench) {
   return size;
 }
 
-#define INSTANTIATE(T)                                    \
-  template Probe probe_factors<T>(Workbench<T>&, double); \
+#define INSTANTIATE(T)                                            \
+  template Probe probe_factors<T>(Workbench<T>&, double, double); \
   template double size_of_dropped<T>(Workbench<T>&);
 CORBEL_FOR_EACH_SCALAR(INSTANTIATE)
 

@@ -25,8 +25,9 @@ struct Probe {
 
 /// Finds the direction z that M shrinks most, and then iterates z <- z - M⁻¹ B z. That is
 /// refinement of B z = 0, and a null vector is its fixed point.
+/// `perturbation` is the size that pivots were raised to, or 0 if none was.
 template <class T>
-Probe probe_factors(Workbench<T>& workbench, double threshold);
+Probe probe_factors(Workbench<T>& workbench, double threshold, double perturbation);
 
 /// About the largest singular value of B that the dropped pivots stand for. It is near the machine
 /// epsilon if they were all false.

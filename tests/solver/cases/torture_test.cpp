@@ -203,6 +203,10 @@ TEST(Torture, Pivoting) {
   for (int seed = 1; seed <= effort(40, 1000, 20'000); ++seed) torture(seed);
 }
 
+TEST(Torture, ANullVectorBehindAPerturbedPivotAndASmallerSingularValue) {
+  Torture<Complex>(141).run();
+}
+
 TEST(Torture, SingularMatricesThatMatchingScalesWidely) {
   for (const int seed : {1107, 3856, 6933, 7706, 10'444}) torture(seed);
 }
