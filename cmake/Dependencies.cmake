@@ -9,7 +9,6 @@ find_package(ZLIB REQUIRED)
 
 find_path(CORBEL_AMD_INCLUDE_DIR amd.h PATH_SUFFIXES suitesparse REQUIRED)
 find_library(CORBEL_AMD_LIBRARY amd REQUIRED)
-find_library(CORBEL_CAMD_LIBRARY camd REQUIRED)
 add_library(corbel_amd INTERFACE IMPORTED)
 target_include_directories(corbel_amd INTERFACE ${CORBEL_AMD_INCLUDE_DIR})
-target_link_libraries(corbel_amd INTERFACE ${CORBEL_AMD_LIBRARY} ${CORBEL_CAMD_LIBRARY})
+target_link_libraries(corbel_amd INTERFACE ${CORBEL_AMD_LIBRARY})
