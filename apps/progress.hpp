@@ -8,17 +8,9 @@
 #include <string_view>
 #include <thread>
 
+#include "core/stopwatch.hpp"
+
 namespace corbel::cli {
-
-class Stopwatch {
- public:
-  [[nodiscard]] double seconds() const {
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
-  }
-
- private:
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
-};
 
 /// Short work shows nothing, and the line is erased at the end.
 class Progress {

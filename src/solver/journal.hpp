@@ -4,7 +4,6 @@
 #include <corbel/report.hpp>
 
 #include <algorithm>
-#include <chrono>
 #include <string>
 #include <vector>
 
@@ -28,15 +27,5 @@ inline void announce(const Settings& settings, std::string_view step) {
   write_log_line(LogLevel::phase, step);
   if (settings.progress) settings.progress(step);
 }
-
-class Stopwatch {
- public:
-  [[nodiscard]] double seconds() const {
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
-  }
-
- private:
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
-};
 
 }  // namespace corbel

@@ -8,6 +8,7 @@
 
 #include <fmt/core.h>
 
+#include "core/stopwatch.hpp"
 #include "solver/checked_solve.hpp"
 #include "solver/journal.hpp"
 #include "solver/kind.hpp"

@@ -6,12 +6,13 @@
 #include <span>
 
 #include "core/pattern.hpp"
+#include "symbolic/schedule/panel.hpp"
 #include "symbolic/structure.hpp"
 
 namespace corbel {
 
 /// Blocks of this many pivots, counted from a front's first, are where a GPU pivots without delays.
-inline constexpr Index pivot_block_size = 64;
+inline constexpr Index pivot_block_size = schedule::block_size;
 
 struct AnalysisRequest {
   bool symmetric = true;

@@ -6,13 +6,14 @@
 
 #include "core/types.hpp"
 #include "symbolic/analysis.hpp"
+#include "symbolic/schedule/placement.hpp"
 
 namespace corbel {
 
 /// A GPU gives a front of up to this many rows to one warp.
 inline constexpr Index warp_front_rows = 32;
 /// It gives one of up to this many to one block, and cuts larger ones into tiles.
-inline constexpr Index block_front_rows = 64;
+inline constexpr Index block_front_rows = schedule::small_front_rows;
 /// Siblings are merged up to this many pivots: more would lengthen a warp's serial work.
 inline constexpr Index merged_sibling_pivots = 24;
 /// A front with more small children than this gets summing fronts, each with about as many.
