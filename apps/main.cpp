@@ -24,6 +24,8 @@ ExitCode exit_code(Status status) {
       return bad_input;
     case Status::out_of_memory:
     case Status::device_failure:
+    case Status::communication_failure:
+    case Status::interrupted:
       break;
   }
   return machine_failure;

@@ -18,3 +18,4 @@ if(CORBEL_METIS_INCLUDE_DIR AND CORBEL_METIS_LIBRARY)
 endif()
 
 add_subdirectory(cpu)
+corbel_add_present(batch products dense)

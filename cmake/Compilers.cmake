@@ -4,6 +4,8 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
 endif()
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_C_STANDARD 99)
+set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
@@ -11,15 +13,16 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 find_program(CORBEL_CCACHE ccache)
 if(CORBEL_CCACHE)
+  set(CMAKE_C_COMPILER_LAUNCHER ${CORBEL_CCACHE})
   set(CMAKE_CXX_COMPILER_LAUNCHER ${CORBEL_CCACHE})
   set(CMAKE_CUDA_COMPILER_LAUNCHER ${CORBEL_CCACHE})
 endif()
 
 # Position-independent code would otherwise inline no function that has external linkage.
-add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-fno-semantic-interposition>"
+add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wshadow;-fno-semantic-interposition>"
                     "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;-Xcompiler=-Wall,-Wextra>")
 if(CORBEL_WERROR)
-  add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Werror>"
+  add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Werror>"
                       "$<$<COMPILE_LANGUAGE:CUDA>:--Werror=all-warnings;-Xcompiler=-Werror>")
 endif()
 

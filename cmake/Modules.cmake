@@ -6,3 +6,18 @@ function(corbel_module name folder)
                                                    ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(corbel_${name} PUBLIC ${ARGN})
 endfunction()
+
+# corbel_ship(NAME...) makes modules part of libcorbel.
+function(corbel_ship)
+  set_property(GLOBAL APPEND PROPERTY CORBEL_SHIPPED_MODULES ${ARGN})
+endfunction()
+
+# Adds those of the folders that exist.
+macro(corbel_add_present)
+  foreach(present ${ARGN})
+    file(GLOB present_list CONFIGURE_DEPENDS ${present}/CMakeLists.txt)
+    if(present_list)
+      add_subdirectory(${present})
+    endif()
+  endforeach()
+endmacro()

@@ -6,7 +6,8 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 # Debian and Ubuntu packages. None of them brings in or changes a GPU driver.
 build_packages=(g++ cmake ninja-build libopenblas-openmp-dev libsuitesparse-dev libarchive-dev
   zlib1g-dev libfmt-dev libcli11-dev nlohmann-json3-dev)
-test_packages=(libgtest-dev libboost-context-dev python3)
+test_packages=(libgtest-dev libboost-context-dev python3 libopenmpi-dev openmpi-bin
+  libscalapack-openmpi-dev scalapack-mpi-test scalapack-test-common)
 
 jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(env -u OMP_NUM_THREADS nproc)}
 export CMAKE_BUILD_PARALLEL_LEVEL=$jobs CTEST_PARALLEL_LEVEL=${CTEST_PARALLEL_LEVEL:-$jobs}

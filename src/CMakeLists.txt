@@ -12,3 +12,6 @@ else()
 endif()
 # The GPU executor is chosen when linking, so that tests can put an emulated one in its place.
 corbel_module(solver solver corbel_cpu)
+corbel_ship(core io models ordering symbolic cpu gpu solver)
+
+corbel_add_present(batch products comm dense doctor c_api)

@@ -1,7 +1,11 @@
 find_package(GTest REQUIRED)
 
+# Tests take longer to compile than to run. The references that they compute stay optimized.
+add_compile_options($<$<CONFIG:Release>:-Og>)
+
 corbel_module(test_support support corbel_io corbel_models LAPACK::LAPACK GTest::gtest)
 target_include_directories(corbel_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_compile_options(corbel_test_support PRIVATE $<$<CONFIG:Release>:-O2>)
 target_compile_definitions(corbel_test_support PRIVATE CORBEL_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 # corbel_test(NAME FOLDER LIBRARY...) makes the program NAME_test of a folder's *_test.cpp files.
@@ -31,6 +35,8 @@ add_subdirectory(emulator)
 corbel_test(emulator emulator corbel_emulator)
 add_subdirectory(numeric/cuda)
 add_subdirectory(solver)
+corbel_add_present(batch products comm dense doctor c_api compat/cudss compat/cusolvermp
+                   compat/scalapack bindings)
 if(CORBEL_BENCH)
   add_subdirectory(bench)
 endif()

@@ -1,6 +1,7 @@
 // Corbel: linear solvers that check their own answers. This header includes the whole C++ API.
 #pragma once
 
+#include <corbel/choices.hpp>
 #include <corbel/error.hpp>
 #include <corbel/io.hpp>
 #include <corbel/matrix.hpp>

@@ -14,6 +14,8 @@ enum class Status {
   accuracy_not_reached,
   out_of_memory,
   device_failure,
+  communication_failure,
+  interrupted,
 };
 
 /// The enumerator's name, such as "not_positive_definite".
@@ -47,5 +49,9 @@ using AccuracyError = ErrorOf<Status::accuracy_not_reached>;
 using MemoryError = ErrorOf<Status::out_of_memory>;
 /// A GPU was required and is missing, or it failed.
 using DeviceError = ErrorOf<Status::device_failure>;
+/// Ranks did not answer, or data did not arrive intact.
+using CommunicationError = ErrorOf<Status::communication_failure>;
+/// The caller asked the work to stop.
+using InterruptedError = ErrorOf<Status::interrupted>;
 
 }  // namespace corbel

@@ -18,6 +18,10 @@ const char* to_string(Status status) noexcept {
       return "out_of_memory";
     case Status::device_failure:
       return "device_failure";
+    case Status::communication_failure:
+      return "communication_failure";
+    case Status::interrupted:
+      return "interrupted";
   }
   return "unknown";
 }

@@ -1,7 +1,7 @@
 // Integer and scalar types, and the array that holds them.
 #pragma once
 
-#include <corbel/options.hpp>  // before `none` below, which GCC would say Operation::none shadows
+#include <corbel/choices.hpp>  // before `none` below, which GCC would say Operation::none shadows
 
 #include <complex>
 #include <cstdint>

@@ -1,8 +1,8 @@
 // Everything that the solver asks of one device: keep A, factor it, solve, and measure residuals.
 #pragma once
 
+#include <corbel/choices.hpp>
 #include <corbel/matrix.hpp>
-#include <corbel/options.hpp>
 
 #include <cstddef>
 #include <functional>

@@ -2,7 +2,7 @@
 // backward.
 #pragma once
 
-#include <corbel/options.hpp>
+#include <corbel/choices.hpp>
 
 #include <complex>
 #include <limits>

@@ -1,7 +1,7 @@
 // From a pattern to a Structure: ordering, elimination tree, fronts and maps.
 #pragma once
 
-#include <corbel/options.hpp>
+#include <corbel/choices.hpp>
 
 #include <span>
 

@@ -1,6 +1,9 @@
 # The emulator, and the GPU executor's own sources compiled for it as C++.
 find_package(Boost CONFIG REQUIRED COMPONENTS context)
 
+# At -O3 the unrolled tiles take several times as long to compile, and run no faster.
+add_compile_options($<$<CONFIG:Release>:-O2>)
+
 add_library(corbel_emulator STATIC fiber.cpp runtime.cpp scheduler.cpp)
 target_include_directories(corbel_emulator PUBLIC include)
 target_link_libraries(corbel_emulator PRIVATE Boost::context)
@@ -15,8 +18,6 @@ add_library(corbel_gpu_emulated STATIC ${sources} driver.cpp)
 target_link_libraries(corbel_gpu_emulated PUBLIC corbel_emulator corbel_symbolic)
 target_include_directories(corbel_gpu_emulated PUBLIC ${PROJECT_SOURCE_DIR}/include
                                                       ${PROJECT_SOURCE_DIR}/src)
-# At -O3 the unrolled tiles take several times as long to compile, and run no faster.
-target_compile_options(corbel_gpu_emulated PRIVATE $<$<CONFIG:Release>:-O2>)
 if(CORBEL_SANITIZE) # A misaligned access is a fault on a GPU.
   target_compile_options(corbel_gpu_emulated PRIVATE -fsanitize=alignment)
 endif()

@@ -24,7 +24,7 @@ endif()
 
 # A CUDA runtime or standard template that leaked out could take the place of the program's own.
 run(${NM} --dynamic --defined-only --format=posix ${LIBRARY})
-string(REGEX REPLACE "_Z(T[ISV])?NK?6corbel[^\n]*\n" "" foreign "${output}")
+string(REGEX REPLACE "(_Z(T[ISV])?NK?6corbel|corbel_)[^\n]*\n" "" foreign "${output}")
 if(NOT foreign STREQUAL "")
   message(FATAL_ERROR "libcorbel exports symbols that are not its own:\n${foreign}")
 endif()

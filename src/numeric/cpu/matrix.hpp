@@ -1,7 +1,7 @@
 // The CPU's copy of A, and its rows as any operation sees them.
 #pragma once
 
-#include <corbel/options.hpp>
+#include <corbel/choices.hpp>
 
 #include <span>
 

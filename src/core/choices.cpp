@@ -1,5 +1,5 @@
 // The names of the options' values.
-#include <corbel/options.hpp>
+#include <corbel/choices.hpp>
 
 #include <initializer_list>
 
