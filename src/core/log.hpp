@@ -1,5 +1,7 @@
-// The log that CORBEL_LOG_LEVEL and CORBEL_LOG_FILE ask for. Without them nothing is written.
+// Writes to the log that <corbel/log.hpp> and the environment control.
 #pragma once
+
+#include <corbel/log.hpp>
 
 #include <string_view>
 #include <utility>
@@ -7,9 +9,6 @@
 #include <fmt/core.h>
 
 namespace corbel {
-
-/// The values of CORBEL_LOG_LEVEL. Each includes those before it.
-enum class LogLevel { off, error, warning, decision, phase, iteration };
 
 /// The environment is read once, at the first call.
 bool log_is_on(LogLevel level) noexcept;

@@ -1,0 +1,7 @@
+/* The C API. */
+#ifndef CORBEL_CORBEL_H
+#define CORBEL_CORBEL_H
+
+#include <corbel/c/common.h>
+
+#endif
