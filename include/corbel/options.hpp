@@ -3,6 +3,7 @@
 
 #include <corbel/choices.hpp>
 
+#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -16,6 +17,14 @@ struct Regularization {
   /// The sign expected of each row's pivot: 1, -1, or 0 to leave the row alone. Empty for none.
   std::vector<std::int8_t> signs{};
   double size = 1e-8;
+};
+
+/// The caller's source of device memory: both functions, or neither. Both are ordered on the
+/// stream, as cudaMallocAsync and cudaFreeAsync are, and must work until the solver is destroyed.
+struct DeviceAllocator {
+  /// Returns memory aligned to 256 bytes, or null if there is none.
+  std::function<void*(std::size_t bytes, CUstream_st* stream)> allocate{};
+  std::function<void(void* memory, std::size_t bytes, CUstream_st* stream)> release{};
 };
 
 struct Options {
@@ -46,6 +55,17 @@ struct Options {
   CUstream_st* stream = nullptr;
   /// Called on the calling thread as each step of long work begins.
   std::function<void(std::string_view step)> progress{};
+  /// Asked on the calling thread, as each step begins and every few milliseconds of long work on
+  /// the host. If it returns true, the call throws InterruptedError.
+  std::function<bool()> interrupt{};
+  DeviceAllocator allocator{};
+  /// The rows and columns of the Schur complement, base 0, in the order that it is to have them.
+  std::vector<std::int32_t> schur_rows{};
+  /// The steps of refinement that an asynchronous solve may take.
+  int async_refinement_steps = 2;
+  /// Numerical trouble goes to Report::status instead of being thrown by `factor`, `refactor` and
+  /// `solve`. A declared `spd` matrix that is not goes on by LDL, and x is the best that was found.
+  bool best_effort = false;
 };
 
 }  // namespace corbel

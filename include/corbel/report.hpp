@@ -1,6 +1,7 @@
 // What a solver found and did.
 #pragma once
 
+#include <corbel/error.hpp>
 #include <corbel/options.hpp>
 
 #include <cstdint>
@@ -24,6 +25,32 @@ template <class T>
 struct LogDeterminant {
   T sign = T(1);
   double log_magnitude = 0;
+};
+
+/// Bytes, if no pivot is delayed and one vector is solved for at a time.
+struct MemoryEstimate {
+  std::int64_t device_permanent = 0;  ///< held between calls; 0 if the CPU factors
+  std::int64_t device_peak = 0;
+  std::int64_t host_permanent = 0;
+  std::int64_t host_peak = 0;
+};
+
+/// Later enumerators take precedence.
+enum class AsyncOutcome {
+  ok,                 ///< every x is within the tolerance
+  escalation_needed,  ///< some x, or the factors, cannot be trusted; call `solve`
+  invalid_input,      ///< the values or some b held NaN or Inf
+};
+
+/// The worst of all asynchronous work since the status was last fetched, graph replays included.
+struct AsyncStatus {
+  AsyncOutcome outcome = AsyncOutcome::ok;
+  std::string reason;  ///< empty if the outcome is `ok`
+  std::int64_t factorizations = 0;
+  std::int64_t right_hand_sides = 0;  ///< that were checked
+  double backward_error = 0;
+  double componentwise_error = 0;
+  int refinement_steps = 0;
 };
 
 struct Report {
@@ -62,6 +89,17 @@ struct Report {
     double factor = 0;
     double solve = 0;
   } seconds;
+
+  std::int64_t fronts = 0;  ///< of the assembly tree; known after analysis
+  /// With Options::best_effort: the first error that was not thrown since the values last changed.
+  Status status = Status::ok;
+  std::string status_message;
+  /// For a declared `spd` matrix that is not: the row at which Cholesky failed, and its place in
+  /// the order of elimination, both from 0. Otherwise -1.
+  std::int64_t failed_row = -1;
+  std::int64_t failed_position = -1;
+  /// An estimate of the Schur complement's relative error; NaN if it was not checked.
+  double schur_error = 0;
 };
 
 }  // namespace corbel
