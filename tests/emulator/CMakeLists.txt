@@ -4,7 +4,7 @@ find_package(Boost CONFIG REQUIRED COMPONENTS context)
 # At -O3 the unrolled tiles take several times as long to compile, and run no faster.
 add_compile_options($<$<CONFIG:Release>:-O2>)
 
-add_library(corbel_emulator STATIC fiber.cpp runtime.cpp scheduler.cpp)
+add_library(corbel_emulator STATIC fiber.cpp runtime.cpp scheduler.cpp streams.cpp)
 target_include_directories(corbel_emulator PUBLIC include)
 target_link_libraries(corbel_emulator PRIVATE Boost::context)
 # Kernels unroll by pragma, and view shared memory as several types.

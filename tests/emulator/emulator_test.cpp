@@ -138,6 +138,57 @@ TEST(Emulator, LargeSharedMemoryMustBeAskedForAndAvailable) {
   EXPECT_EQ(cudaLaunchKernel(kernel, 1, 1, &argument, 60 << 10, nullptr), cudaSuccess);
 }
 
+TEST(Emulator, AGraphReplaysItsWorkWithTheArgumentsAsTheyWere) {
+  cudaStream_t stream = nullptr;
+  int* counter = nullptr;
+  void* pinned = nullptr;
+  cudaStreamCreate(&stream);
+  cudaMalloc(&counter, sizeof(int));
+  cudaMemset(counter, 0, sizeof(int));
+  cudaMallocHost(&pinned, sizeof(int));
+  int& seen = *static_cast<int*>(pinned) = -1;
+
+  ASSERT_EQ(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal), cudaSuccess);
+  void (*kernel)(int*) = [](int* sum) { atomicAdd(sum, 1); };
+  int* target = counter;
+  void* argument = static_cast<void*>(&target);
+  cudaLaunchKernel(kernel, 2, 5, &argument, 0, stream);
+  target = nullptr;
+  cudaMemcpyAsync(pinned, counter, sizeof(int), cudaMemcpyDefault, stream);
+  cudaGraph_t graph = nullptr;
+  cudaGraphExec_t executable = nullptr;
+  ASSERT_EQ(cudaStreamEndCapture(stream, &graph), cudaSuccess);
+  cudaGraphInstantiate(&executable, graph);
+  cudaGraphDestroy(graph);
+  EXPECT_EQ(seen, -1);
+  cudaGraphLaunch(executable, stream);
+  cudaGraphLaunch(executable, stream);
+  EXPECT_EQ(seen, 20);
+  cudaGraphExecDestroy(executable);
+  cudaFreeHost(pinned);
+  cudaFree(counter);
+}
+
+TEST(Emulator, AWaitAnAllocationOrAPageableCopySpoilsACapture) {
+  cudaStream_t stream = nullptr;
+  void* memory = nullptr;
+  cudaStreamCreate(&stream);
+  cudaMallocAsync(&memory, 8, stream);
+  const auto spoils = [&](auto call) {
+    cudaGraph_t graph = nullptr;
+    cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal);
+    const cudaError_t status = call();
+    return cudaStreamEndCapture(stream, &graph) == cudaErrorStreamCaptureInvalidated &&
+           status == cudaErrorStreamCaptureUnsupported;
+  };
+  void* host = nullptr;
+  EXPECT_TRUE(spoils([&] { return cudaStreamSynchronize(stream); }));
+  EXPECT_TRUE(spoils([&] { return cudaMalloc(&host, 8); }));
+  EXPECT_TRUE(spoils([&] { return cudaFree(memory); }));
+  EXPECT_TRUE(spoils([&] { return cudaMemcpyAsync(&host, memory, 8, cudaMemcpyDefault, stream); }));
+  EXPECT_EQ(cudaFreeAsync(memory, stream), cudaSuccess);
+}
+
 TEST(EmulatorDeathTest, DivergenceAndDeadlockAreReported) {
   const auto two_barriers = [](int*) {
     if (threadIdx.x < 32) __syncthreads();
