@@ -46,6 +46,8 @@ enum class FilePart { matrix, right_hand_sides };
 struct MatrixFile {
   AnyMatrix matrix;
   std::vector<std::string> warnings;  ///< where the file departs from its format
+  /// The comment lines before a Matrix Market file's entries, or a Harwell-Boeing file's title.
+  std::vector<std::string> comments{};
 };
 
 MatrixFile read_file(const std::filesystem::path& path, FilePart part = FilePart::matrix);

@@ -256,7 +256,7 @@ AnyMatrix assemble_as(const Contents& contents) {
 MatrixFile assemble(Contents contents) {
   if (contents.symmetry != Symmetry::general) check_symmetry(contents);
   return {contents.complex ? assemble_as<Complex>(contents) : assemble_as<double>(contents),
-          std::move(contents.warnings)};
+          std::move(contents.warnings), std::move(contents.comments)};
 }
 
 }  // namespace corbel::io

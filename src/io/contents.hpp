@@ -43,6 +43,7 @@ struct Contents {
   Array<double> values{};
 
   std::vector<std::string> warnings{};
+  std::vector<std::string> comments{};
 
   [[nodiscard]] int numbers_per_value() const { return complex ? 2 : 1; }
 };

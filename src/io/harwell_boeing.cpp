@@ -264,7 +264,12 @@ bool is_harwell_boeing(std::string_view text) {
 }
 
 Contents parse_harwell_boeing(std::string_view text, FilePart part) {
-  return Parser(text).parse(part);
+  Contents contents = Parser(text).parse(part);
+  Lines header(text);
+  const std::string_view first_line = Lines(header).next_filled();
+  const bool has_title = find_type_line(header).value_or("").data() != first_line.data();
+  if (has_title) contents.comments.emplace_back(trim(first_line));
+  return contents;
 }
 
 }  // namespace corbel::io

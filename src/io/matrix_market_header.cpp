@@ -30,10 +30,20 @@ Symmetry take_symmetry(std::string_view& banner, Offset line) {
   return word == "hermitian" ? Symmetry::hermitian : Symmetry::general;
 }
 
+/// Consumes the comments before the size line, and returns the first of them without their marks.
+std::vector<std::string> take_comments(Lines& lines) {
+  constexpr std::size_t most_comments = 1000;
+  std::vector<std::string> comments;
+  for (Lines ahead = lines;; lines = ahead) {
+    const std::string_view line = trim(ahead.next_filled());
+    if (line.empty() || !starts_comment(line.front())) return comments;
+    if (comments.size() < most_comments) comments.emplace_back(line.substr(1));
+  }
+}
+
 /// Reads the size line, which holds `count` numbers.
 std::vector<Offset> parse_sizes(Lines& lines, std::size_t count, std::string_view meaning) {
-  std::string_view line = trim(lines.next_filled());
-  while (!line.empty() && starts_comment(line.front())) line = trim(lines.next_filled());
+  const std::string_view line = trim(lines.next_filled());
   if (line.empty()) fail_at(lines.number(), "the file ends before its size line: it is truncated");
 
   const auto words = split_words(line.substr(0, line.find_first_of("%#")));
@@ -73,6 +83,7 @@ MatrixMarketHeader parse_matrix_market_header(Lines& lines) {
   contents.complex = field == "complex";
   contents.symmetry = take_symmetry(banner, line);
   contents.may_repeat_mirror_images = true;
+  contents.comments = take_comments(lines);
   const int dimensions = vector ? 1 : 2;
   header.indices_per_entry = dense ? 0 : dimensions;
   header.numbers_per_entry = field == "pattern" ? 0 : contents.numbers_per_value();

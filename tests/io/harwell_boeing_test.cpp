@@ -28,6 +28,12 @@ TEST_F(HarwellBoeing, ReadsEveryType) {
               {{0, -7}});
 }
 
+TEST_F(HarwellBoeing, KeepsItsTitleAsAComment) {
+  const std::string titled = diagonal("(2F4.1)", " 1.0 2.0\n");
+  EXPECT_EQ(read_file(save(titled)).comments, std::vector<std::string>{"title"});
+  EXPECT_TRUE(read_file(save(titled.substr(titled.find('\n')))).comments.empty());
+}
+
 TEST_F(HarwellBoeing, FollowsFortranFormats) {
   const Rows rows{{1.5, 0}, {0, -20}};
   expect_read(diagonal("(2D8.2)", "0.15D+01-.20D+02\n"), rows);

@@ -35,6 +35,11 @@ TEST_F(MatrixMarket, ReadsEveryForm) {
   expect_read(file("vector coordinate real general", "2 1\n2 8\n"), {{0}, {8}});
 }
 
+TEST_F(MatrixMarket, KeepsTheCommentsOfItsHeader) {
+  const MatrixFile read = read_file(save(general("% a beam\r\n\n%\n1 1 1\n% not this\n1 1 2\n")));
+  EXPECT_EQ(read.comments, (std::vector<std::string>{" a beam", ""}));
+}
+
 TEST_F(MatrixMarket, ReadsFilesAsPeopleSaveThem) {
   const Rows rows{{1.5, 0}, {0, -200}};
   const std::string clean = general("2 2 2\n1 1 1.5\n2 2 -2e2\n");
