@@ -23,6 +23,8 @@
 
 #include <fmt/core.h>
 
+#include "core/system_descriptor.hpp"
+
 namespace corbel::system {
 namespace {
 
@@ -79,20 +81,6 @@ std::int64_t room_in_control_group(const ControlGroupFiles& files, fs::path grou
     if (!group.has_relative_path()) return room;
   }
 }
-
-class Descriptor {
- public:
-  explicit Descriptor(int value) : value_(value) {}
-  Descriptor(const Descriptor&) = delete;
-  Descriptor& operator=(const Descriptor&) = delete;
-  ~Descriptor() {
-    if (value_ >= 0) ::close(value_);
-  }
-  [[nodiscard]] int get() const { return value_; }
-
- private:
-  int value_;
-};
 
 Array<char> read_to_end(int descriptor) {
   constexpr std::size_t first_size = 1 << 16;
