@@ -38,6 +38,10 @@ class Communicator {
   Communicator();
   explicit Communicator(std::shared_ptr<comm::Endpoint> endpoint);
 
+  /// All ranks that mpirun or srun started, or this rank alone if neither did. Initializes MPI if
+  /// need be, and then finalizes it at exit. Unless `options.device` is `cpu`, the ranks on a host
+  /// take its GPUs in turn as their current ones.
+  static Communicator from_launcher(const CommunicatorOptions& options = {});
   /// `handle` is what MPI_Comm_c2f returns.
   static Communicator from_mpi_handle(int handle, const CommunicatorOptions& options = {});
   /// `nccl` must outlive the result.
@@ -62,8 +66,8 @@ class Communicator {
 };
 
 /// Runs `body` as `ranks` ranks, each on a thread of this process, and waits for them. Rethrows
-/// what the first to fail threw. Each thread starts on GPU `rank % (number of GPUs)`, unless
-/// `options.device` is `cpu`.
+/// what the first to fail threw. Unless `options.device` is `cpu`, the threads take the GPUs in
+/// turn as their current ones.
 void run_on_threads(int ranks, const std::function<void(const Communicator&)>& body,
                     const CommunicatorOptions& options = {});
 

@@ -66,6 +66,8 @@ class Group {
 
   [[nodiscard]] int rank() const { return rank_; }
   [[nodiscard]] int size() const { return static_cast<int>(members_->size()); }
+  /// Their ranks in the communicator.
+  [[nodiscard]] std::span<const int> members() const { return *members_; }
 
   /// Only the ranks named take part, each with one exchange that mirrors its part of this one.
   /// Messages between two ranks match in order. A rank may name itself.
@@ -168,7 +170,7 @@ class Group {
   }
 
   std::shared_ptr<Endpoint> endpoint_;
-  std::shared_ptr<const std::vector<int>> members_;  ///< their ranks in the communicator
+  std::shared_ptr<const std::vector<int>> members_;
   int rank_;
 };
 

@@ -1,0 +1,93 @@
+#include <corbel/communicator.hpp>
+
+#include <mutex>
+#include <thread>
+#include <vector>
+
+#include <fmt/core.h>
+
+#include "comm/connect.hpp"
+#include "comm/endpoint.hpp"
+#include "comm/mpi_library.hpp"
+#include "comm/mpi_transport.hpp"
+#include "comm/nccl.hpp"
+#include "comm/rounds.hpp"
+#include "comm/threads.hpp"
+
+namespace corbel {
+
+Communicator::Communicator()
+    : endpoint_(std::make_shared<comm::Endpoint>(std::move(comm::make_thread_transports(1)[0]))) {}
+
+Communicator::Communicator(std::shared_ptr<comm::Endpoint> endpoint)
+    : endpoint_(std::move(endpoint)) {}
+
+Communicator Communicator::from_launcher(const CommunicatorOptions& options) {
+  if (!comm::find_launch()) return {};
+  const double timeout = comm::creation_timeout(options);
+  return comm::connect(comm::make_mpi_transport(comm::start_mpi_world(), timeout),
+                       {.options = options, .deals_gpus = true});
+}
+
+Communicator Communicator::from_mpi_handle(int handle, const CommunicatorOptions& options) {
+  return comm::connect(comm::make_mpi_transport(handle, comm::creation_timeout(options)),
+                       {options});
+}
+
+Communicator Communicator::from_nccl(ncclComm* nccl, const CommunicatorOptions& options) {
+  if (nccl == nullptr) throw InputError("the NCCL communicator is null");
+  return comm::connect(comm::make_nccl_transport(nccl), {.options = options, .nccl = nccl});
+}
+
+Communicator Communicator::from_allgather(int rank, int size, Allgather allgather,
+                                          const CommunicatorOptions& options) {
+  if (rank < 0 || rank >= size) {
+    throw InputError(fmt::format("there is no rank {} among {}; ranks count from 0", rank, size));
+  }
+  if (!allgather) throw InputError("the allgather function is empty");
+  return comm::connect(
+      comm::make_round_transport("the caller's allgather", rank, size, std::move(allgather)),
+      {options});
+}
+
+int Communicator::rank() const noexcept { return endpoint_->traits().rank; }
+int Communicator::size() const noexcept { return endpoint_->traits().size; }
+const std::string& Communicator::transport() const noexcept { return endpoint_->traits().name; }
+const std::string& Communicator::device_route() const noexcept {
+  return endpoint_->route.description;
+}
+
+void run_on_threads(int ranks, const std::function<void(const Communicator&)>& body,
+                    const CommunicatorOptions& options) {
+  // There is a queue for each pair of ranks.
+  constexpr int most_ranks = 256;
+  if (ranks < 1 || ranks > most_ranks) {
+    throw InputError(
+        fmt::format("{} ranks were asked for; threads serve 1 to {}", ranks, most_ranks));
+  }
+  std::mutex mutex;
+  std::exception_ptr first_error;
+  const auto run = [&](std::unique_ptr<comm::Transport> transport) {
+    std::shared_ptr<comm::Endpoint> endpoint;
+    try {
+      const Communicator communicator =
+          comm::connect(std::move(transport), {.options = options, .deals_gpus = true});
+      endpoint = communicator.endpoint();
+      body(communicator);
+    } catch (...) {
+      const std::lock_guard lock(mutex);
+      if (!first_error) first_error = std::current_exception();
+    }
+    // Only now, so that the errors of ranks that miss this one come second.
+    if (endpoint) endpoint->close();
+  };
+  {
+    // In this order, so that if a thread cannot start, the ranks without one are closed first.
+    std::vector<std::jthread> threads;
+    std::vector<std::unique_ptr<comm::Transport>> transports = comm::make_thread_transports(ranks);
+    for (auto& transport : transports) threads.emplace_back(run, std::move(transport));
+  }
+  if (first_error) std::rethrow_exception(first_error);
+}
+
+}  // namespace corbel

@@ -1,0 +1,65 @@
+// The tests over MPI, on parts of the world in reverse order. Needs `most_ranks` processes.
+#include <corbel/mpi.hpp>
+
+#include "comm/group.hpp"
+#include "ranks.hpp"
+
+namespace corbel::test {
+namespace {
+
+int world_rank() {
+  int rank = 0;
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  return rank;
+}
+
+void on_mpi(int ranks, const RankBody& body, const CommunicatorOptions& options) {
+  MPI_Comm part = MPI_COMM_NULL;
+  MPI_Comm_split(MPI_COMM_WORLD, world_rank() < ranks ? 0 : MPI_UNDEFINED, -world_rank(), &part);
+  if (part != MPI_COMM_NULL) {
+    const Communicator communicator = from_mpi(part, options);
+    MPI_Comm_free(&part);
+    EXPECT_EQ(communicator.rank(), ranks - 1 - world_rank());
+    body(communicator);
+  }
+  // The others wait here, where they sleep, and not in MPI, where they spin.
+  static const Communicator world = from_mpi(MPI_COMM_WORLD, {.device = Device::cpu});
+  comm::together(world, [] {});
+}
+
+TEST(Mpi, TheLauncherGivesAllRanks) {
+  const Communicator world = Communicator::from_launcher();
+  EXPECT_EQ(world.rank(), world_rank());
+  EXPECT_EQ(world.size(), most_ranks);
+  EXPECT_TRUE(world.transport().starts_with("MPI ("));
+}
+
+TEST(Mpi, RefusesTheNullCommunicator) {
+  expect_error(Status::invalid_input, "is null", [] { from_mpi(MPI_COMM_NULL); });
+}
+
+TEST(Mpi, LeavesTheCallersMessagesAlone) {
+  int token = -1;
+  MPI_Request request = MPI_REQUEST_NULL;
+  MPI_Irecv(&token, 1, MPI_INT, MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD, &request);
+  from_mpi(MPI_COMM_WORLD);
+  const int rank = world_rank();
+  MPI_Send(&rank, 1, MPI_INT, rank, 0, MPI_COMM_WORLD);
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
+  EXPECT_EQ(token, rank);
+}
+
+}  // namespace
+
+std::vector<Carrier> carriers() { return {{"mpi", on_mpi}}; }
+
+}  // namespace corbel::test
+
+int main(int argc, char** argv) {
+  MPI_Init(&argc, &argv);
+  testing::InitGoogleTest(&argc, argv);
+  GTEST_FLAG_SET(brief, true);
+  const int result = RUN_ALL_TESTS();
+  MPI_Finalize();
+  return result;
+}
