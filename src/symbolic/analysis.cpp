@@ -27,9 +27,10 @@ void build_fronts(const Graph& graph, const AnalysisRequest& request, Analysis& 
                   int threads) {
   Structure& structure = analysis.structure;
   const bool for_gpu = request.device == Device::gpu;
-  const FrontCosts costs{.model = for_gpu ? gpu_time_model : cpu_time_model,
-                         .symmetric = request.symmetric,
-                         .share_per_pivot = 1.0 / std::max(1, structure.n - structure.border)};
+  const FrontCosts costs{
+      .model = for_gpu ? gpu_time_model.shared_by(request.companions) : cpu_time_model,
+      .symmetric = request.symmetric,
+      .share_per_pivot = 1.0 / std::max(1, structure.n - structure.border)};
   std::optional<Graph> joined;
   if (!joins_partners(graph, request.partner)) {
     joined = with_partners_joined(graph, request.partner);

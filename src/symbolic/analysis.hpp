@@ -32,6 +32,8 @@ struct AnalysisRequest {
   /// Rows and columns to leave uneliminated. They get the last positions, in this order.
   std::span<const Index> border{};
   int threads = 1;
+  /// How many times this work a GPU has to do side by side, as in a batch.
+  double companions = 1;
 };
 
 struct Analysis {

@@ -47,6 +47,16 @@ struct TimeModel {
   /// The share of the stored entries' upper triangles, in pivot blocks, that is paid for.
   double square_share = 0;
 
+  /// Matrices that are factored side by side wait out their latencies together.
+  [[nodiscard]] TimeModel shared_by(double matrices) const {
+    TimeModel shared = *this;
+    shared.level_latency /= matrices;
+    shared.pivot_block_latency /= matrices;
+    shared.pivot_latency /= matrices;
+    shared.child_latency /= matrices;
+    return shared;
+  }
+
   [[nodiscard]] double work(const FrontShape& front, bool symmetric) const {
     const double p = front.pivots;
     const double u = front.updates;
