@@ -8,7 +8,8 @@
 #include <memory>
 #include <string>
 
-struct ncclComm;  // what an ncclComm_t points to
+// What an ncclComm_t points to.
+struct ncclComm;  // NOLINT(readability-identifier-naming)
 
 namespace corbel {
 

@@ -164,8 +164,12 @@ static const char* peek(corbel_mpi_link* link, int from, int* tag, int* bytes) {
   return explain(MPI_Get_count(&status, MPI_BYTE, bytes));
 }
 
-static const char* sum_ints(corbel_mpi_link* link, const int* terms, int* sums, int count) {
-  return explain(MPI_Allreduce(terms, sums, count, MPI_INT, MPI_SUM, link->ranks));
+static const char* gather(corbel_mpi_link* link, const void* mine, void* all, int bytes,
+                          corbel_mpi_request** request) {
+  if ((*request = calloc(1, sizeof **request)) == NULL) return no_memory;
+  return started(
+      MPI_Iallgather(mine, bytes, MPI_BYTE, all, bytes, MPI_BYTE, link->ranks, &(*request)->handle),
+      request);
 }
 
 const corbel_mpi_table* corbel_mpi_functions(void) {
@@ -181,7 +185,7 @@ const corbel_mpi_table* corbel_mpi_functions(void) {
       .receive = receive_bytes,
       .test = test,
       .peek = peek,
-      .sum_ints = sum_ints,
+      .gather = gather,
   };
   return &table;
 }

@@ -41,8 +41,9 @@ typedef struct corbel_mpi_table {
   const char* (*test)(corbel_mpi_request** request);
   /// `*bytes` is -1 if no message has come from that rank.
   const char* (*peek)(corbel_mpi_link* link, int from, int* tag, int* bytes);
-  /// MPI_Allreduce and nothing else, with which the doctor examines the MPI itself.
-  const char* (*sum_ints)(corbel_mpi_link* link, const int* terms, int* sums, int count);
+  /// MPI_Iallgather and nothing else, with which the doctor examines the MPI itself.
+  const char* (*gather)(corbel_mpi_link* link, const void* mine, void* all, int bytes,
+                        corbel_mpi_request** request);
 } corbel_mpi_table;
 
 // NOLINTEND(readability-identifier-naming)
