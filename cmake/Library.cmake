@@ -22,6 +22,8 @@ endforeach()
 set(exports ${PROJECT_BINARY_DIR}/exports.map)
 file(CONFIGURE OUTPUT ${exports} CONTENT "{\nglobal:\n@symbols@\nlocal: *;\n};\n" @ONLY)
 target_link_options(corbel PRIVATE LINKER:--version-script=${exports} LINKER:--as-needed)
+# Its threads and its CUDA runtime outlive a dlclose, so its code must too.
+target_link_options(corbel PRIVATE LINKER:-z,nodelete)
 if(NOT CORBEL_SANITIZE AND NOT CORBEL_FUZZ) # Clang leaves the sanitizers' runtime to the program.
   target_link_options(corbel PRIVATE LINKER:--no-undefined)
 endif()

@@ -21,3 +21,10 @@ macro(corbel_add_present)
     endif()
   endforeach()
 endmacro()
+
+# corbel_copy(TARGET FOLDER FILE...) keeps copies of the files in a folder, beside the target.
+function(corbel_copy target folder)
+  add_custom_target(${target}_files COMMAND ${CMAKE_COMMAND} -E make_directory ${folder}
+                    COMMAND ${CMAKE_COMMAND} -E copy_if_different ${ARGN} ${folder})
+  add_dependencies(${target} ${target}_files)
+endfunction()

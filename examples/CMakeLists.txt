@@ -2,7 +2,11 @@
 cmake_minimum_required(VERSION 3.22)
 project(corbel_examples LANGUAGES CXX)
 
-if(NOT TARGET corbel::corbel)
+if(CORBEL_GIT_URL) # Or build Corbel along with this project.
+  include(FetchContent)
+  FetchContent_Declare(corbel GIT_REPOSITORY ${CORBEL_GIT_URL} GIT_TAG ${CORBEL_GIT_TAG})
+  FetchContent_MakeAvailable(corbel)
+elseif(NOT TARGET corbel::corbel)
   find_package(corbel 0.1 REQUIRED)
 endif()
 

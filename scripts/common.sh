@@ -6,8 +6,8 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 # Debian and Ubuntu packages. None of them brings in or changes a GPU driver.
 build_packages=(g++ cmake ninja-build libopenblas-openmp-dev libsuitesparse-dev libarchive-dev
   zlib1g-dev libfmt-dev libcli11-dev nlohmann-json3-dev)
-test_packages=(libgtest-dev libboost-context-dev python3 libopenmpi-dev openmpi-bin
-  libscalapack-openmpi-dev scalapack-mpi-test scalapack-test-common)
+test_packages=(libgtest-dev libboost-context-dev pkg-config python3-dev python3-venv octave liboctave-dev
+  libopenmpi-dev openmpi-bin libscalapack-openmpi-dev scalapack-mpi-test scalapack-test-common)
 
 jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(env -u OMP_NUM_THREADS nproc)}
 export CMAKE_BUILD_PARALLEL_LEVEL=$jobs CTEST_PARALLEL_LEVEL=${CTEST_PARALLEL_LEVEL:-$jobs}
@@ -39,6 +39,18 @@ install_missing() {
   "${as_root[@]}" apt-get update -qq >&2 || say "The package lists could not all be updated"
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
     apt-get install -qq --no-install-recommends --no-remove "${missing[@]}" >&2
+}
+
+venv=$PWD/build-venv
+
+# Installs a file of Python requirements into $venv, unless that has been done.
+install_requirements() {
+  local stamp=$venv/${1##*/}
+  cmp --silent "$1" "$stamp" && return
+  say "Installing $1 into build-venv/"
+  [[ -x $venv/bin/pip ]] || python3 -m venv "$venv"
+  "$venv/bin/pip" install --quiet --disable-pip-version-check --no-compile -r "$1"
+  cp "$1" "$stamp"
 }
 
 # Configures build/ for this machine, and says so if its GPU will stand idle.

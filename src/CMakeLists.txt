@@ -7,6 +7,8 @@ corbel_module(symbolic symbolic corbel_ordering)
 corbel_module(cpu numeric/cpu corbel_symbolic LAPACK::LAPACK)
 if(CORBEL_CUDA)
   corbel_module(gpu numeric/cuda corbel_symbolic CUDA::cudart_static)
+  set_source_files_properties(core/trace.cpp PROPERTIES COMPILE_DEFINITIONS CORBEL_NVTX
+                                                        INCLUDE_DIRECTORIES "${CUDAToolkit_INCLUDE_DIRS}")
 else()
   corbel_module(gpu numeric/no_gpu corbel_symbolic)
 endif()

@@ -4,6 +4,7 @@
 #include <corbel/choices.hpp>
 #include <corbel/error.hpp>
 #include <corbel/io.hpp>
+#include <corbel/log.hpp>
 #include <corbel/matrix.hpp>
 #include <corbel/options.hpp>
 #include <corbel/report.hpp>

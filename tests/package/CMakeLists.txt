@@ -17,5 +17,6 @@ if(NOT CORBEL_SANITIZE AND NOT CORBEL_FUZZ) # Their library needs a program that
            COMMAND ${CMAKE_COMMAND} -DBUILD=${PROJECT_BINARY_DIR} -DSOURCE=${PROJECT_SOURCE_DIR}
                    -DSCRATCH=${CMAKE_CURRENT_BINARY_DIR}/installed -DGENERATOR=${CMAKE_GENERATOR}
                    -DCOMPILER=${CMAKE_CXX_COMPILER} -DNM=${CMAKE_NM} -DLIBRARY=$<TARGET_FILE:corbel>
+                   -DBUNDLED=${CORBEL_BUNDLE} -DLIBDIR=${CMAKE_INSTALL_LIBDIR}
                    -DEXPECTED=${smallest_output} -P ${CMAKE_CURRENT_SOURCE_DIR}/installed.cmake)
 endif()

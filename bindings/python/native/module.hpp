@@ -1,0 +1,28 @@
+// The parts of the extension module corbel._core, which the package wraps.
+#pragma once
+
+#include <corbel/report.hpp>
+
+#include <nanobind/nanobind.h>
+
+namespace corbel::python {
+
+namespace nb = nanobind;
+
+/// Options from keyword arguments. Their `interrupt` runs Python's signal handlers.
+Options to_options(const nb::dict& arguments, std::uintptr_t stream);
+nb::dict to_dict(const Report& report);
+nb::tuple to_tuple(const Inertia& inertia);
+
+/// Returns work(), during which other Python threads may run.
+template <class Work>
+auto without_gil(Work&& work) {
+  const nb::gil_scoped_release release;
+  return work();
+}
+
+void bind_solver(nb::module_& module);
+void bind_batch(nb::module_& module);
+void bind_products(nb::module_& module);
+
+}  // namespace corbel::python
