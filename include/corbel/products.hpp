@@ -64,7 +64,7 @@ struct Bias {
 };
 
 enum class Activation {
-  none,
+  identity,
   relu,
   gelu,  ///< x/2 · (1 + tanh(√(2/π) (x + 0.044715 x³)))
 };
@@ -98,7 +98,7 @@ struct Matmul {
   double alpha = 1;
   double beta = 0;
   Bias bias{};
-  Activation activation = Activation::none;
+  Activation activation = Activation::identity;
   std::int64_t batch = 1;
   /// Null stands for 1. They are read when the product runs, so a kernel may compute them.
   const float* scale_a = nullptr;

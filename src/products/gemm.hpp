@@ -27,7 +27,7 @@ struct Gemm {
   double alpha = 1;
   double beta = 0;
   Offset batch = 1;
-  Activation activation = Activation::none;
+  Activation activation = Activation::identity;
   Arithmetic arithmetic = Arithmetic::plain;
   const float* scale_a = nullptr;
   const float* scale_b = nullptr;

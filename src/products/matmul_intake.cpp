@@ -72,8 +72,8 @@ void check_matmul(const Matmul& product) {
     throw InputError(fmt::format("the batch has {} products; it must have from 0 to {}",
                                  product.batch, largest_dimension));
   }
-  if (product.activation < Activation::none || product.activation > Activation::gelu) {
-    throw InputError(fmt::format("the activation is {}; it must be none, relu or gelu",
+  if (product.activation < Activation::identity || product.activation > Activation::gelu) {
+    throw InputError(fmt::format("the activation is {}; it must be identity, relu or gelu",
                                  static_cast<int>(product.activation)));
   }
   if (a.columns != b.rows || a.rows != d.rows || b.columns != d.columns) {

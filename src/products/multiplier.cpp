@@ -61,7 +61,7 @@ class Multiplier::Implementation {
 
   void verify(const Matmul& product) {
     Engine& engine = begin(product);
-    if (product.activation != Activation::none || is_in_place(product)) {
+    if (product.activation != Activation::identity || is_in_place(product)) {
       throw InputError(
           "checksums cannot see through an activation, or recall a C that D has replaced; set "
           "`verify` in the product instead");
