@@ -4,6 +4,9 @@ x = corbel.solve(A, b)          # on the GPU where that is faster
 factor = corbel.factorize(A)    # for many solves, new values, the inertia and more
 """
 
+# First, so that a conda environment loads its own C++ runtime, and not the system's older one.
+import scipy.sparse as _  # noqa: F401
+
 from . import _core
 from ._batch import Batch, factorize_batch
 from ._errors import (
