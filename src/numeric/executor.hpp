@@ -12,9 +12,14 @@
 
 #include "core/pattern.hpp"
 #include "numeric/factors.hpp"
+#include "numeric/row_move.hpp"
 #include "symbolic/structure.hpp"
 
 namespace corbel {
+
+struct DeviceAllocator;
+template <class T>
+class Queue;
 
 /// Memory of an executor's device. It must not outlive the executor.
 using Storage = std::unique_ptr<void, std::function<void(void*)>>;
@@ -24,6 +29,11 @@ struct ExecutorSettings {
   /// Bytes of the device's memory, beyond which allocation throws MemoryError; 0 is no limit.
   Offset memory_limit = 0;
   CUstream_st* stream = nullptr;
+  // What these two point to must outlive the executor. The CPU ignores them.
+  /// Null, or one with no functions, for cudaMalloc.
+  const DeviceAllocator* allocator = nullptr;
+  /// If not null, counts the times that device memory was freed.
+  Offset* releases = nullptr;
 };
 
 /// The measures of r = b - op(A) x for one right-hand side. R and C are the row and column scalings
@@ -55,6 +65,14 @@ class Executor {
   [[nodiscard]] virtual bool can_address(const void* pointer) const = 0;
   /// Either side may also be host memory, which is free for reuse, or filled, on return.
   virtual void copy(DenseView<const T> from, DenseView<T> to) = 0;
+  /// From host memory, which is free for reuse on return.
+  virtual void upload(void* to, const void* from, std::size_t bytes) = 0;
+  /// The move's arrays are in the executor's memory too. `to` may be `from` only if no row moves.
+  virtual void move_rows(const RowMove<T>& move, Strided<const T> from, Strided<T> to,
+                         Offset columns) = 0;
+  virtual void set_stream(CUstream_st* stream) = 0;
+  /// Null for an executor that does all its work at once.
+  [[nodiscard]] virtual Queue<T>* queue() = 0;
   /// Waits for all enqueued work.
   virtual void finish() = 0;
   /// The most bytes held at once, factors and `allocate` included.
@@ -72,7 +90,7 @@ class Executor {
   /// The scaling of the last `factor`.
   [[nodiscard]] virtual Scaling scaling() = 0;
 
-  /// Drops any factors and prepares for new ones. The structure has no border.
+  /// Drops any factors and prepares for new ones.
   virtual void plan(std::shared_ptr<const Structure> structure, Precision precision) = 0;
   /// Scales A and factors it. Cholesky scales the diagonal into [1/2, 2). Other methods improve the
   /// starting scaling by Ruiz's iteration in the infinity norm: `equilibration_sweeps` sweeps,
@@ -80,8 +98,11 @@ class Executor {
   virtual FactorOutcome factor(const FactorRequest& request) = 0;
   /// Of the scaled and permuted matrix that was factored.
   [[nodiscard]] virtual Determinant determinant() = 0;
+  /// The factors of that matrix, or null if they are narrower than T.
+  [[nodiscard]] virtual Factors<T>* factors() = 0;
 
   /// x = op(A)⁻¹ b as the factors have it, or x += that if `add`. Without `add`, x may be b.
+  /// With a border it is op(A₁₁)⁻¹ b₁ that x takes, and zero in the border.
   virtual void apply_inverse(Operation operation, DenseView<const T> b, DenseView<T> x,
                              bool add) = 0;
   /// r = b - op(A) x, summed in double precision, with an error that does not grow with a row's
@@ -97,7 +118,7 @@ class Executor {
   virtual std::vector<DoubleOf<T>> scaled_dots(Operation operation, DenseView<const T> basis,
                                                const T* w) = 0;
   /// y = beta y + basis · coefficients, with the coefficients in host memory. If beta is zero, y is
-  /// not read.
+  /// not read. The basis may have any number of rows.
   virtual void combine(DenseView<const T> basis, std::span<const DoubleOf<T>> coefficients,
                        double beta, T* y) = 0;
 };

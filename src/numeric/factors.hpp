@@ -5,12 +5,15 @@
 #include <corbel/choices.hpp>
 
 #include <complex>
+#include <functional>
 #include <limits>
 #include <vector>
 
 #include "core/types.hpp"
 
 namespace corbel {
+
+struct Pivot;
 
 enum class Method {
   cholesky,  ///< C = L Lᴴ
@@ -77,12 +80,22 @@ class Factors {
   /// The Schur complement on the border, in host memory: column-major, both triangles. Call it
   /// before any sweep, which may reuse its space.
   [[nodiscard]] virtual std::vector<T> update_block() const = 0;
+  /// The same, into the device's memory.
+  virtual void copy_update_block(T* block) const = 0;
 
   /// The two halves of x <- op(C)⁻¹ x. `forward` leaves the Schur complement's right-hand side in
   /// the border, and something private in the rest. `backward` must be the next sweep, and takes
   /// that rest, with the border's solution in the border.
   virtual void forward(T* x, int count, Operation operation) = 0;
   virtual void backward(T* x, int count, Operation operation) = 0;
+
+  /// The same halves, with all that passes between them in x, where Pivot::Side says.
+  virtual void forward_alone(T* x, int count, Operation operation) = 0;
+  virtual void backward_alone(T* x, int count, Operation operation) = 0;
+
+  /// Shows the pivots in the order of elimination. Columns need factors with no dropped pivot.
+  virtual void describe(bool with_columns,
+                        const std::function<void(const Pivot&)>& visit) const = 0;
 
   /// Includes the sign of the exchanges made while pivoting, but not of the Structure's orders.
   [[nodiscard]] virtual Determinant determinant() const = 0;

@@ -98,12 +98,15 @@ struct Standards {
     return std::sqrt(epsilon) * residual.scaled_x > residual.scaled_b;
   }
 
+  /// The largest relative error that counts as small: a third of the digits are right.
+  [[nodiscard]] CORBEL_IN_KERNELS_TOO double trusted_share() const { return std::cbrt(epsilon); }
+
   /// An x so large that its small backward error says little about b - A x.
   [[nodiscard]] CORBEL_IN_KERNELS_TOO bool is_huge(const Residual& residual) const {
     const double noise = epsilon * residual.scaled_x;
     const double unexplained =
         is_inaccurate(residual) ? noise : std::fmax(noise, residual.scaled_r);
-    return unexplained > std::cbrt(epsilon) * residual.scaled_b;
+    return unexplained > trusted_share() * residual.scaled_b;
   }
 };
 

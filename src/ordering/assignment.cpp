@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/interruption.hpp"
 #include "ordering/auction.hpp"
 
 namespace corbel {
@@ -144,6 +145,7 @@ class Matcher {
   }
 
   void augment_from(Index root) {
+    Interruption::poll();
     search(root);
     if (end_ == none) {
       for (const Index j : reached_) distance_[j] = dead_end;

@@ -5,6 +5,8 @@
 #include <queue>
 #include <utility>
 
+#include "core/interruption.hpp"
+
 namespace corbel {
 namespace {
 
@@ -50,6 +52,7 @@ std::vector<Index> auction(const CostMatrix& costs, std::vector<Index> free_rows
   std::vector<Index> left;
   std::vector<Index> displaced;
   for (; !free_rows.empty(); free_rows.swap(displaced)) {
+    Interruption::poll();
     displaced.clear();
     for (const Index i : free_rows) {
       const Offset length = costs.end(i) - costs.begin(i);

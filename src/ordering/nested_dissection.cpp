@@ -34,6 +34,7 @@ class Dissection {
 
  private:
   void dissect(const Part& part, Heritage heritage) {
+    Interruption::poll();
     if (part.graph.n <= largest_leaf) {
       order_leaf(graph_, part.labels, std::span(order_).subspan(part.first), *team_);
       return;

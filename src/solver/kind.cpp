@@ -17,9 +17,6 @@
 namespace corbel {
 namespace {
 
-/// Assembling a(i, j) and a(j, i) in different orders leaves them about this many epsilons apart.
-constexpr double asymmetry_epsilons = 32;
-
 /// An unsymmetric matrix nearly always shows it within this many rows.
 constexpr Index leading_rows = 64;
 

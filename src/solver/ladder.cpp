@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 
 #include <fmt/core.h>
 
@@ -17,16 +16,10 @@ namespace {
 
 /// The largest for which a stable 2 x 2 pivot always exists.
 constexpr double strictest_threshold = 0.5;
-/// The errors of n rows add up in a pivot that should be zero; this allows for uneven weights.
-constexpr double suspicion_margin = 100;
-/// In full precision a pivot this large is sound, whatever the size of the matrix.
-constexpr double sound_pivot = 1e-2;
 /// False pivots lie within orders of magnitude of each other, and each round is a factorization.
 constexpr double drop_margin = 8;
 /// The estimate of what was dropped is rough, so it may exceed the threshold by this factor.
 constexpr double dropped_margin = 64;
-/// Smallest pivots within this factor count as alike.
-constexpr double familiar_margin = 8;
 
 }  // namespace
 
@@ -36,26 +29,13 @@ Ladder<T>::Ladder(System<T>& system, const Settings& settings, Report& report)
 
 template <class T>
 auto Ladder<T>::first_rung() const -> Rung {
-  return {settings_.precision, settings_.delay_pivots ? Pivoting::delayed : Pivoting::local,
-          settings_.pivot_threshold};
+  return {first_precision(system_.problem(), settings_),
+          settings_.delay_pivots ? Pivoting::delayed : Pivoting::local, settings_.pivot_threshold};
 }
 
-template <class T>
-double Ladder<T>::factor_epsilon() const {
-  return rung_.precision == Precision::mixed ? std::numeric_limits<float>::epsilon()
-                                             : settings_.epsilon;
-}
-
-/// A pivot no larger may be zero but for rounding errors, or below the singularity threshold.
 template <class T>
 double Ladder<T>::suspicious_pivot() const {
-  const double n = system_.n();
-  const double noise = suspicion_margin * factor_epsilon() * (n + std::sqrt(n) * summary_.growth);
-  const double threshold = *settings_.singularity_threshold;
-  const double bound = std::max(noise, n * threshold);
-  return rung_.precision == Precision::mixed
-             ? bound
-             : std::clamp(bound, threshold, std::max(threshold, sound_pivot));
+  return standards().suspicious_pivot(system_.n(), summary_.growth);
 }
 
 template <class T>
@@ -73,27 +53,22 @@ bool Ladder<T>::is_familiar() const {
 template <class T>
 bool Ladder<T>::is_stable() const {
   return summary_.pivoting == Pivoting::delayed ||
-         (summary_.perturbed == 0 && summary_.growth * std::cbrt(factor_epsilon()) <= 1);
+         (summary_.perturbed == 0 && standards().is_modest(summary_.growth));
 }
 
 template <class T>
 FactorRequest Ladder<T>::request() const {
-  const double epsilon = factor_epsilon();
-  FactorRequest request;
+  FactorRequest request =
+      standards().request(drop_below_, keeps_small_pivots_ || !checks_factors());
   request.pivoting = rung_.pivoting;
   request.pivot_threshold = rung_.pivot_threshold;
-  request.negligible = std::max(drop_below_, rung_.precision == Precision::mixed ? epsilon : 0);
-  if (keeps_small_pivots_ || !settings_.check || request.negligible == 0) {
-    request.negligible = epsilon * epsilon;
-  }
-  // This balances the change to the matrix against the growth that the pivot causes.
-  request.perturbation = std::max(std::sqrt(epsilon), request.negligible);
   return request;
 }
 
 template <class T>
 void Ladder<T>::forget_findings() {
   has_factors_ = false;
+  is_unreviewed_ = false;
   is_examined_ = false;
   keeps_small_pivots_ = false;
   drop_below_ = *settings_.singularity_threshold;
@@ -103,14 +78,24 @@ void Ladder<T>::forget_findings() {
 }
 
 template <class T>
-void Ladder<T>::factor(std::span<const T> values, Start start) {
-  check_value_count(system_.problem(), values.data(), values.size());
-  has_values_ = false;
+void Ladder<T>::forget_values() {
   must_examine_ = false;
   forget_findings();
   report_.warnings.clear();
   report_.inertia.reset();
-  if (start != Start::continued) {
+  report_.status = Status::ok;
+  report_.status_message.clear();
+  report_.failed_row = report_.failed_position = none;
+}
+
+template <class T>
+void Ladder<T>::factor(std::span<const T> values, Start start) {
+  check_value_count(system_.problem(), values.data(), values.size());
+  has_values_ = false;
+  // What was tried on a matrix that turned out not to be definite says nothing about the next.
+  const bool keeps_rung = start == Start::continued && report_.failed_row == none;
+  forget_values();
+  if (!keeps_rung) {
     rung_ = first_rung();
     cleared_.reset();
   }
@@ -125,9 +110,46 @@ void Ladder<T>::factor(std::span<const T> values, Start start) {
 }
 
 template <class T>
-void Ladder<T>::ensure_factors() {
+void Ladder<T>::require_values() const {
   if (!has_values_) throw InputError("there are no factors; a call of factor must succeed first");
+}
+
+template <class T>
+std::optional<FactorOutcome> Ladder<T>::factor_unreviewed(std::span<const T> values) {
+  require_values();
+  check_value_count(system_.problem(), values.data(), values.size());
+  if (system_.n() == 0) return std::nullopt;
+  forget_values();
+  system_.load_unseen(values);
+  const std::optional<FactorOutcome> outcome = system_.factor_unseen(rung_.precision, request());
+  is_unreviewed_ = true;
+  return outcome;
+}
+
+template <class T>
+std::string Ladder<T>::doubt_about(const FactorSummary& summary) {
+  // A graph that is replayed while a change is under way leaves nothing to solve with.
+  const bool could_solve = can_solve();
+  forget_values();
+  system_.note_unseen_values();
+  is_unreviewed_ = could_solve;
+  summary_ = summary;
+  if (summary_.failed_position != none) return "Cholesky failed";
+  if (!std::isfinite(summary_.growth)) return "the factors overflowed";
+  if (!settings_.check) return is_stable() ? "" : "no check would correct the factors";
+  return has_new_doubt() ? "some pivots were so small that the matrix may be singular" : "";
+}
+
+template <class T>
+bool Ladder<T>::has_new_doubt() const {
+  return summary_.null > 0 || (is_suspicious() && !is_familiar());
+}
+
+template <class T>
+void Ladder<T>::ensure_factors() {
+  require_values();
   if (has_factors_) return;
+  is_unreviewed_ = false;
   if (system_.n() > 0) {
     do {
       summary_ = system_.factor(rung_.precision, request());
@@ -151,16 +173,19 @@ bool Ladder<T>::review() {
   hidden_.reset();
   if (!std::isfinite(summary_.growth)) {
     if (climb("the factors overflowed")) return true;
-    throw AccuracyError(
-        "the factors overflow with every pivoting method; rescale the unknowns, or use double "
-        "precision");
+    note_trouble(settings_, report_,
+                 AccuracyError("the factors overflow with every pivoting method; rescale the "
+                               "unknowns, or use double precision"));
+    return false;
   }
-  if (!settings_.check && !is_stable()) return delay_pivots("no check would correct the factors");
+  if (!is_stable()) {
+    if (system_.border() > 0) return remove_doubts("the Schur complement needs stable factors");
+    if (!settings_.check) return delay_pivots("no check would correct the factors");
+  }
   if (summary_.null > 0 && remove_doubts("pivots were negligible")) return true;
   if (drop_less()) return true;
-  const bool is_in_doubt =
-      summary_.null > 0 || drop_before_ || drop_is_final_ || (is_suspicious() && !is_familiar());
-  return (must_examine_ || (settings_.check && is_in_doubt)) && review_by_probe();
+  const bool is_in_doubt = has_new_doubt() || drop_before_ || drop_is_final_;
+  return (must_examine_ || (checks_factors() && is_in_doubt)) && review_by_probe();
 }
 
 template <class T>
@@ -186,12 +211,12 @@ bool Ladder<T>::review_singular(const Probe& probe) {
     return use_full_precision(reason) || leave_cholesky(probe.peak);
   }
   // Factors with great growth may be too inaccurate to tell, even with delays.
-  const bool is_inaccurate = is_undecided && summary_.growth * std::cbrt(factor_epsilon()) > 1;
+  const bool is_inaccurate = is_undecided && !standards().is_modest(summary_.growth);
   if (is_inaccurate ? climb(reason)
                     : remove_doubts(reason) || (is_undecided && pivot_strictly(reason)))
     return true;
   if (settings_.detects_singularity()) {
-    if (drop_more()) return true;
+    if (system_.border() == 0 && drop_more()) return true;
     hidden_ = probe;
   }
   is_examined_ = true;
@@ -231,10 +256,20 @@ bool Ladder<T>::leave_cholesky(Index row) {
   }
   const std::string reason = "Cholesky failed";
   if (use_full_precision(reason) || delay_pivots(reason)) return true;
-  throw NotPositiveDefiniteError(fmt::format(
-      "the matrix is declared positive definite, but is indefinite or singular: Cholesky fails at "
-      "{}; check signs and boundary conditions there, or leave the kind to be detected",
-      name_row(row, system_.problem().base)));
+  const Array<Index>& order = system_.structure().row_order;
+  report_.failed_row = row;
+  report_.failed_position = std::ranges::find(order, row) - order.begin();
+  note_trouble(
+      settings_, report_,
+      NotPositiveDefiniteError(fmt::format(
+          "the matrix is declared positive definite, but is indefinite or singular: Cholesky fails "
+          "at "
+          "{}; check signs and boundary conditions there, or leave the kind to be detected",
+          name_row(row, system_.problem().base))));
+  note_step(report_, "LDL factorization: the matrix is not positive definite");
+  rung_.pivoting = first_rung().pivoting;
+  system_.give_up_cholesky();
+  return true;
 }
 
 /// Rules out all that can make a regular matrix look singular.
@@ -337,19 +372,21 @@ void Ladder<T>::keep_small_pivots(bool keep) {
 
 template <class T>
 void Ladder<T>::publish() {
-  const Offset zero = summary_.null + (hidden_ ? 1 : 0);
   report_.precision = rung_.precision;
   report_.perturbed_pivots = summary_.perturbed;
   report_.delayed_pivots = summary_.delayed;
-  report_.rank_deficiency = zero;
   report_.inertia.reset();
+  report_.warnings.clear();
+  const bool is_whole = system_.border() == 0;
+  const Offset zero = is_whole ? summary_.null + (hidden_ ? 1 : 0) : 0;
+  report_.rank_deficiency = zero;
+  if (!is_whole || !std::isfinite(summary_.growth)) return;
   const bool is_certain = system_.n() == 0 || (system_.kind_is_confirmed() && is_stable() &&
                                                (is_examined_ || !is_suspicious()));
   if (is_self_adjoint<T>(system_.kind()) && is_certain) {
     const Offset negative = summary_.negative - (hidden_ && hidden_->is_negative ? 1 : 0);
     report_.inertia = {system_.n() - negative - zero, negative, zero};
   }
-  report_.warnings.clear();
   if (zero > 0) {
     note_warning(report_, fmt::format("the matrix is singular: its rank deficiency is {}{}",
                                       hidden_ ? "at least " : "", zero));

@@ -14,6 +14,7 @@ namespace corbel {
 
 /// The rungs are full precision, matching for the present values, delayed pivoting, the strictest
 /// pivot threshold, and the CPU. All but the matching are remembered until `factor` starts afresh.
+/// With a border, "the matrix" is the block that it leaves, and the factors must be stable.
 template <class T>
 class Ladder {
  public:
@@ -23,6 +24,22 @@ class Ladder {
   /// Factors again after a change or a failure. Throws InputError if there are no values.
   void ensure_factors();
 
+  /// Throws InputError unless a call of `factor` has succeeded.
+  void require_values() const;
+
+  // For asynchronous work. Its factors are unreviewed, so `ensure_factors` makes them again.
+
+  /// Factors by the present rung, and returns as System::factor_unseen does.
+  std::optional<FactorOutcome> factor_unreviewed(std::span<const T> values);
+  /// Takes note of unreviewed factors. Returns why a review might reject them, or nothing.
+  std::string doubt_about(const FactorSummary& summary);
+  /// Whether the executor holds factors, reviewed or not.
+  [[nodiscard]] bool can_solve() const { return has_factors_ || is_unreviewed_; }
+  [[nodiscard]] bool is_unreviewed() const { return is_unreviewed_; }
+  [[nodiscard]] bool delays_pivots() const { return rung_.pivoting == Pivoting::delayed; }
+
+  /// Looks whether the values have their kind's symmetry. True if they call for new factors.
+  bool correct_kind();
   /// Moves to the next rung, if there is one. `reason` is for the report.
   bool climb(const std::string& reason);
   /// For a singular matrix, whose matching may give it a needlessly wide scaling: does without.
@@ -36,6 +53,7 @@ class Ladder {
 
   [[nodiscard]] bool is_examined() const { return is_examined_; }
   [[nodiscard]] bool drops_pivots() const { return summary_.null > 0; }
+  [[nodiscard]] bool is_singular() const { return drops_pivots() || hidden_.has_value(); }
   /// Whether the factors hold a pivot that is zero but for rounding errors.
   [[nodiscard]] bool has_false_pivot() const { return keeps_small_pivots_ || hidden_.has_value(); }
 
@@ -52,11 +70,13 @@ class Ladder {
   };
 
   [[nodiscard]] Rung first_rung() const;
-  [[nodiscard]] double factor_epsilon() const;
+  [[nodiscard]] Standards standards() const { return settings_.standards(rung_.precision); }
   [[nodiscard]] double suspicious_pivot() const;
   [[nodiscard]] bool is_suspicious() const;
   [[nodiscard]] bool is_familiar() const;
   [[nodiscard]] bool is_stable() const;
+  [[nodiscard]] bool has_new_doubt() const;
+  [[nodiscard]] bool checks_factors() const { return settings_.check || system_.border() > 0; }
   [[nodiscard]] FactorRequest request() const;
 
   // Each of these returns whether it calls for new factors.
@@ -69,12 +89,12 @@ class Ladder {
   bool remove_doubts(const std::string& reason);
   template <class Change>
   bool change_system(Change&& change);
-  bool correct_kind();
   bool rematch();
   bool use_full_precision(const std::string& reason);
   bool delay_pivots(const std::string& reason);
   bool pivot_strictly(const std::string& reason);
 
+  void forget_values();
   void forget_findings();
   void publish();
 
@@ -87,6 +107,7 @@ class Ladder {
   bool owes_cholesky_ = false;
   bool has_values_ = false;
   bool has_factors_ = false;
+  bool is_unreviewed_ = false;
   FactorSummary summary_;
 
   // What is known of the present values.

@@ -1,6 +1,8 @@
 // How much memory a solver will hold, and whether it can have it.
 #pragma once
 
+#include <corbel/report.hpp>
+
 #include <string_view>
 
 #include "solver/problem.hpp"
@@ -12,6 +14,10 @@ namespace corbel {
 /// workspace, A and its maps, and the vectors of one solve. `scalar_bytes` is for A.
 Offset predict_bytes(const Problem& problem, const Structure& structure, Device device,
                      int scalar_bytes, const Settings& settings);
+
+/// The same by where it lies. `predicted` is for `device`.
+MemoryEstimate estimate_memory(const Problem& problem, const Structure& structure, Device device,
+                               Offset predicted, int scalar_bytes);
 
 /// Throws MemoryError, naming both sizes, unless the host has this much to spare.
 void require_host_memory(std::string_view what, double bytes);

@@ -10,6 +10,7 @@
 #include "core/given_pattern.hpp"
 #include "core/system.hpp"
 #include "ordering/matching.hpp"
+#include "solver/interior.hpp"
 
 namespace corbel {
 namespace {
@@ -17,7 +18,8 @@ namespace {
 bool is_identity(const Array<Index>& permutation) { return std::ranges::is_sorted(permutation); }
 
 Preparation match(Kind kind, const Pattern& pattern, std::span<const double> magnitudes,
-                  int threads) {
+                  bool always, int threads) {
+  if (pattern.n == 0 || (!always && !diagonal_is_weak(pattern, magnitudes, threads))) return {};
   Preparation preparation;
   if (kind == Kind::general) {
     RowMatching matching = match_rows(pattern, magnitudes, threads);
@@ -39,7 +41,7 @@ Preparation match(Kind kind, const Pattern& pattern, std::span<const double> mag
 
 template <class T>
 Preparation prepare(Kind kind, const Pattern& pattern, std::span<const T> values, bool always,
-                    int threads) {
+                    int threads, std::span<const Index> border) {
   if (kind == Kind::spd || pattern.n == 0) return {};
   Array<double> magnitudes;
   system::resize_large(magnitudes, values.size());
@@ -47,8 +49,10 @@ Preparation prepare(Kind kind, const Pattern& pattern, std::span<const T> values
     // The modulus of a finite complex number may overflow.
     magnitudes[p] = std::min(std::abs(DoubleOf<T>(values[p])), std::numeric_limits<double>::max());
   });
-  if (!always && !diagonal_is_weak(pattern, magnitudes, threads)) return {};
-  return match(kind, pattern, magnitudes, threads);
+  if (border.empty()) return match(kind, pattern, magnitudes, always, threads);
+  const Interior interior(pattern, magnitudes, border);
+  return interior.extend(match(kind, interior.pattern(), interior.magnitudes(), always, threads),
+                         kind != Kind::general);
 }
 
 std::size_t fingerprint(std::span<const std::byte> bytes, int threads) {
@@ -62,8 +66,9 @@ std::size_t fingerprint(std::span<const std::byte> bytes, int threads) {
   return sum;
 }
 
-#define INSTANTIATE(T) \
-  template Preparation prepare<T>(Kind, const Pattern&, std::span<const T>, bool, int);
+#define INSTANTIATE(T)                                                                 \
+  template Preparation prepare<T>(Kind, const Pattern&, std::span<const T>, bool, int, \
+                                  std::span<const Index>);
 CORBEL_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace corbel

@@ -21,10 +21,11 @@ struct Preparation {
   [[nodiscard]] bool reorders() const { return !row_of_column.empty() || !partner.empty(); }
 };
 
-/// Matches if the diagonal is weak, or `always`. `values` are finite and in pattern order.
+/// Matches if the diagonal is weak, or `always`. `values` are finite and in pattern order. The
+/// rows and columns of a border are left out of the matching.
 template <class T>
 Preparation prepare(Kind kind, const Pattern& pattern, std::span<const T> values, bool always,
-                    int threads);
+                    int threads, std::span<const Index> border = {});
 
 /// Tells whether values have been seen before, without keeping them.
 std::size_t fingerprint(std::span<const std::byte> bytes, int threads);

@@ -48,6 +48,7 @@ Problem make_problem(const SparsePattern& given, bool is_complex, const Settings
   settings.check_size(given.n);
   Problem problem;
   problem.base = given.base;
+  problem.border = settings.schur_rows;
   problem.mirrored = given.triangle != Triangle::both;
   problem.conjugated = settings.kind == Kind::hermitian || settings.kind == Kind::spd;
   if (problem.mirrored && is_complex && !problem.conjugated && settings.kind != Kind::symmetric) {
@@ -71,6 +72,12 @@ Problem make_problem(const SparsePattern& given, bool is_complex, const Settings
   problem.pattern = std::make_shared<const Pattern>(std::move(intake.pattern));
   problem.map = std::make_shared<const ValueMap>(std::move(intake.map));
   return problem;
+}
+
+std::shared_ptr<const ValueMap> identity_map(const Pattern& pattern) {
+  auto map = std::make_shared<ValueMap>();
+  map->given = pattern.size();
+  return map;
 }
 
 void check_value_count(const Problem& problem, const void* values, std::size_t count) {

@@ -21,10 +21,20 @@ struct Problem {
   bool conjugated = false;
   /// What regularization adds to the diagonal; empty for nothing.
   std::vector<double> shift;
+  /// The rows and columns that are not eliminated.
+  std::vector<Index> border;
 };
 
 /// Checks and converts a pattern in host or device memory.
 Problem make_problem(const SparsePattern& given, bool is_complex, const Settings& settings);
+
+/// No check could make up for a Schur complement from narrow factors.
+inline Precision first_precision(const Problem& problem, const Settings& settings) {
+  return problem.border.empty() ? settings.precision : Precision::full;
+}
+
+/// The map of values that come in pattern order.
+std::shared_ptr<const ValueMap> identity_map(const Pattern& pattern);
 
 /// Throws InputError unless there is one value for each entry that the caller gave.
 void check_value_count(const Problem& problem, const void* values, std::size_t count);

@@ -4,9 +4,13 @@
 #include <algorithm>
 #include <vector>
 
+#include "numeric/standards.hpp"
 #include "solver/workbench.hpp"
 
 namespace corbel {
+
+/// Right-hand sides are taken this many at a time, which bounds the workspace.
+inline constexpr Offset panel_width = 32;
 
 /// The larger of the two errors that the tolerance bounds.
 inline double error_of(const Residual& residual) {
@@ -32,9 +36,9 @@ struct Iterate {
   }
 };
 
-/// x += M⁻¹ r, for as long as that halves an error above `target`. Returns the number of steps.
+/// x += M⁻¹ r, for as long as that is worth it. Returns the number of steps.
 template <class T>
-int refine(Iterate<T>& iterate, double target);
+int refine(Iterate<T>& iterate, const Standards& standards, int most_steps = most_refinement_steps);
 
 /// Restarted flexible GMRES on one column, in the scaled norm, with the factors as preconditioner.
 /// Returns the number of steps.

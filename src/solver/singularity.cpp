@@ -2,31 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
-#include <random>
 
 #include "core/log.hpp"
-#include "solver/host_operator.hpp"
+#include "numeric/standards.hpp"
+#include "solver/scattered.hpp"
 
 namespace corbel {
 namespace {
-
-/// Inverse iteration gives a null vector a far larger share of z than this.
-constexpr double vanished = 1e-6;
-/// A step that leaves more than this share of z has stalled. Even good factors may stall once or
-/// twice, before their largest errors cancel.
-constexpr double stalled = 0.5;
-constexpr int stalls_allowed = 2;
-
-/// Fixed, so that results repeat. The standard defines this generator's numbers exactly.
-template <class T>
-HostVector<T> scattered_vector(Index n) {
-  std::minstd_rand generator;
-  generator.discard(1);
-  HostVector<T> v(n);
-  for (auto& entry : v)
-    entry = 2.0 * static_cast<double>(generator()) / std::minstd_rand::max() - 1;
-  return v;
-}
 
 /// Returns the size that v had.
 template <class Vector>
@@ -53,10 +35,9 @@ Probe probe_factors(Workbench<T>& workbench, double threshold, double perturbati
   probe.peak = static_cast<Index>(std::ranges::max_element(z, {}, size_of) - z.begin());
   // A product with B has rounding errors in every row, which this estimate is free of.
   const double singular_value = std::sqrt(std::abs(dot(left, left) / dot(z, z))) / share;
-  // A null vector whose pivot was perturbed is outgrown by any smaller singular value.
-  const double handicap = singular_value < perturbation ? singular_value / perturbation : 1;
+  const double goal = probe_goal(singular_value, perturbation);
   double remaining = share == 0 ? 0 : 1;
-  for (int stalls = 0; remaining > vanished * handicap * handicap; remaining *= share) {
+  for (int stalls = 0; remaining > goal; remaining *= share) {
     if (!std::isfinite(share)) return probe;
     const double shrinkage = std::min(b.shrinkage(z), singular_value);
     log_line(LogLevel::iteration, "probe: {:.1e} remains, shrunk by {:.1e}", remaining, shrinkage);
@@ -66,7 +47,7 @@ Probe probe_factors(Workbench<T>& workbench, double threshold, double perturbati
     }
     z = b.error_left(std::move(z));
     share = normalize(z);
-    if (share > stalled && ++stalls > stalls_allowed) return probe;
+    if (share > stalled_probe && ++stalls > probe_stalls_allowed) return probe;
   }
   probe.finding = Probe::Finding::regular;
   return probe;

@@ -6,7 +6,8 @@
 
 namespace corbel {
 
-/// B is the scaled matrix and M its factors. Unknowns whose pivots were dropped are held at zero.
+/// B is the scaled matrix and M its factors. Unknowns whose pivots were dropped are held at zero,
+/// as are those of a border.
 struct Probe {
   enum class Finding {
     /// Refinement converges. So B is regular, and has the inertia of M.

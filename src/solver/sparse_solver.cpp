@@ -1,44 +1,21 @@
-// The public phases: their order, their timing, and the translation of failures.
+// The public calls: each is traced, can be interrupted, and fails only with an Error.
 #include <corbel/sparse_solver.hpp>
-
-#include <limits>
-#include <new>
-#include <optional>
-#include <stdexcept>
 
 #include <fmt/core.h>
 
-#include "core/stopwatch.hpp"
-#include "solver/checked_solve.hpp"
-#include "solver/journal.hpp"
-#include "solver/kind.hpp"
-#include "solver/properties.hpp"
+#include "solver/phases.hpp"
+#include "solver/public_call.hpp"
 
 namespace corbel {
 namespace {
 
-/// Runs a public call. Copying an exception allocates nothing, so the one for exhausted memory is
-/// made beforehand.
-template <class Call>
-auto guarded(Call&& call) {
-  static const MemoryError exhausted(
-      "the host ran out of memory; free some, or use mixed precision, which halves the factors");
-  try {
-    return call();
-  } catch (const Error& error) {
-    write_log_line(LogLevel::error, error.what());
-    throw;
-  } catch (const std::bad_alloc&) {
-    write_log_line(LogLevel::error, exhausted.what());
-    throw MemoryError(exhausted);
-  }
-}
-
 template <class T>
 SparseView<T> view_of_square(const SparseMatrix<T>& a) {
   if (a.rows != a.columns) {
-    throw InputError(fmt::format("the matrix is {} x {}, but only a square one can be factored",
-                                 a.rows, a.columns));
+    guarded([&] {
+      throw InputError(fmt::format("the matrix is {} x {}, but only a square one can be factored",
+                                   a.rows, a.columns));
+    });
   }
   return {{Format::csr, a.rows, a.offsets, a.indices}, a.values};
 }
@@ -46,102 +23,46 @@ SparseView<T> view_of_square(const SparseMatrix<T>& a) {
 }  // namespace
 
 template <Scalar T>
-class SparseSolver<T>::Implementation {
+class SparseSolver<T>::Implementation : public Phases<T> {
  public:
-  explicit Implementation(Options options)
-      : settings_(std::move(options), std::numeric_limits<RealOf<T>>::epsilon()) {}
+  using Phases<T>::Phases;
 
-  /// Spares a caller who will factor at once an analysis in vain.
-  void require_device() const {
-    if (settings_.device != Device::gpu) return;
-    const cuda::GpuSearch search = cuda::find_gpu();
-    if (!search.gpu) throw DeviceError("a GPU was requested, but " + search.reason);
+  template <class Call>
+  void call(const char* name, Call&& work) {
+    const auto bound = [&] { work(*this); };
+    run_public_call(name, this->settings(),
+                    std::cref(bound));  // which, unlike a copy, allocates nothing
   }
 
-  void analyse(const SparseView<T>& a) {
-    const Stopwatch stopwatch;
-    ladder_.reset();
-    system_.reset();
-    report_ = {};
-    report_.precision = settings_.precision;
-    system_.emplace(a, settings_, report_);
-    ladder_.emplace(*system_, settings_, report_);
-    report_.seconds.analysis = stopwatch.seconds();
+  template <class Call>
+  auto ask(const char* name, Call&& question) {
+    decltype(question(*this)) answer{};
+    call(name, [&](auto& phases) { answer = question(phases); });
+    return answer;
   }
-
-  void factor(std::span<const T> values, Start start) {
-    const Stopwatch stopwatch;
-    ladder().factor(values, start);
-    record_peak();
-    report_.seconds.factor = stopwatch.seconds();
-  }
-
-  void solve(DenseView<const T> b, DenseView<T> x, Operation operation) {
-    const Stopwatch stopwatch;
-    Ladder<T>& rungs = ladder();
-    solve_checked(*system_, rungs, settings_, report_, operation, b, x);
-    record_peak();
-    report_.seconds.solve = stopwatch.seconds();
-  }
-
-  Inertia inertia() {
-    ladder().ensure_factors();
-    if (!report_.inertia) ladder().make_exact();
-    if (report_.inertia) return *report_.inertia;
-    throw InputError(fmt::format(
-        "only a real symmetric or a Hermitian matrix has an inertia, and this one is {}{}",
-        report_.kind == Kind::symmetric ? "complex " : "", to_string(report_.kind)));
-  }
-
-  LogDeterminant<T> log_determinant() {
-    ladder().make_exact();
-    if (report_.rank_deficiency > 0) return {T(0), -std::numeric_limits<double>::infinity()};
-    return report_.n == 0 ? LogDeterminant<T>{} : log_determinant_of(*system_);
-  }
-
-  double condition_estimate() {
-    ladder().make_exact();
-    ladder().examine();
-    if (report_.rank_deficiency > 0) return std::numeric_limits<double>::infinity();
-    return report_.n == 0 ? 1 : estimate_condition(*system_);
-  }
-
-  [[nodiscard]] const Report& report() const { return report_; }
-
- private:
-  Ladder<T>& ladder() {
-    if (!ladder_) throw InputError("there is no pattern; a call of analyse must succeed first");
-    return *ladder_;
-  }
-
-  void record_peak() {
-    if (report_.n > 0) report_.peak_bytes = system_->workbench().executor->peak_bytes();
-  }
-
-  Settings settings_;
-  Report report_;
-  std::optional<System<T>> system_;
-  std::optional<Ladder<T>> ladder_;
 };
 
 template <Scalar T>
-SparseSolver<T>::SparseSolver(Options options)
-    : implementation_(
-          guarded([&] { return std::make_unique<Implementation>(std::move(options)); })) {}
+SparseSolver<T>::SparseSolver(Options options) {
+  const auto start = [&] {
+    implementation_ = std::make_unique<Implementation>(std::move(options));
+  };
+  guarded(std::cref(start));
+}
 
 template <Scalar T>
 SparseSolver<T>::SparseSolver(const SparseView<T>& a, Options options)
     : SparseSolver(std::move(options)) {
-  guarded([&] {
-    implementation().require_device();
-    implementation().analyse(a);
-    implementation().factor(a.values, Start::as_analysed);
+  implementation().call("corbel: analyse and factor", [&](auto& phases) {
+    phases.require_device();
+    phases.analyse(a);
+    phases.factor(a.values, Start::as_analysed);
   });
 }
 
 template <Scalar T>
 SparseSolver<T>::SparseSolver(const SparseMatrix<T>& a, Options options)
-    : SparseSolver(guarded([&] { return view_of_square(a); }), std::move(options)) {}
+    : SparseSolver(view_of_square(a), std::move(options)) {}
 
 template <Scalar T>
 SparseSolver<T>::SparseSolver(SparseSolver&&) noexcept = default;
@@ -158,56 +79,155 @@ auto SparseSolver<T>::implementation() const -> Implementation& {
 
 template <Scalar T>
 void SparseSolver<T>::analyse(const SparseView<T>& a) {
-  guarded([&] { implementation().analyse(a); });
+  implementation().call("corbel: analyse", [&](auto& phases) { phases.analyse(a); });
 }
 
 template <Scalar T>
 void SparseSolver<T>::analyse(const SparseMatrix<T>& a) {
-  guarded([&] { implementation().analyse(view_of_square(a)); });
+  analyse(view_of_square(a));
+}
+
+template <Scalar T>
+void SparseSolver<T>::analyse_like(const SparseSolver& other) {
+  implementation().call("corbel: analyse",
+                        [&](auto& phases) { phases.analyse_like(other.implementation()); });
 }
 
 template <Scalar T>
 void SparseSolver<T>::factor(std::span<const T> values) {
-  guarded([&] { implementation().factor(values, Start::afresh); });
+  implementation().call("corbel: factor",
+                        [&](auto& phases) { phases.factor(values, Start::afresh); });
 }
 
 template <Scalar T>
 void SparseSolver<T>::refactor(std::span<const T> values) {
-  guarded([&] { implementation().factor(values, Start::continued); });
+  implementation().call("corbel: refactor",
+                        [&](auto& phases) { phases.factor(values, Start::continued); });
 }
 
 template <Scalar T>
 void SparseSolver<T>::solve(DenseView<const T> b, DenseView<T> x, Operation operation) {
-  guarded([&] { implementation().solve(b, x, operation); });
+  implementation().call("corbel: solve", [&](auto& phases) { phases.solve(b, x, operation); });
 }
 
 template <Scalar T>
 std::vector<T> SparseSolver<T>::solve(std::span<const T> b, Operation operation) {
-  return guarded([&] {
+  return implementation().ask("corbel: solve", [&](auto& phases) {
     std::vector<T> x(b.size());
-    implementation().solve({b.data(), std::ssize(b)}, {x.data(), std::ssize(x)}, operation);
+    phases.solve({b.data(), std::ssize(b)}, {x.data(), std::ssize(x)}, operation);
     return x;
   });
 }
 
 template <Scalar T>
 Inertia SparseSolver<T>::inertia() {
-  return guarded([&] { return implementation().inertia(); });
+  return implementation().ask("corbel: inertia", [&](auto& phases) { return phases.inertia(); });
 }
 
 template <Scalar T>
 LogDeterminant<T> SparseSolver<T>::log_determinant() {
-  return guarded([&] { return implementation().log_determinant(); });
+  return implementation().ask("corbel: determinant",
+                              [&](auto& phases) { return phases.log_determinant(); });
 }
 
 template <Scalar T>
 double SparseSolver<T>::condition_estimate() {
-  return guarded([&] { return implementation().condition_estimate(); });
+  return implementation().ask("corbel: condition estimate",
+                              [&](auto& phases) { return phases.condition_estimate(); });
 }
 
 template <Scalar T>
 const Report& SparseSolver<T>::report() const {
   return implementation().report();
+}
+
+template <Scalar T>
+MemoryEstimate SparseSolver<T>::memory_estimate() const {
+  return implementation().ask("corbel: memory estimate",
+                              [&](auto& phases) { return phases.memory_estimate(); });
+}
+
+template <Scalar T>
+EliminationOrder SparseSolver<T>::elimination_order() const {
+  return implementation().ask("corbel: elimination order",
+                              [&](auto& phases) { return phases.elimination_order(); });
+}
+
+template <Scalar T>
+void SparseSolver<T>::set_stream(CUstream_st* stream) {
+  implementation().set_stream(stream);
+}
+
+template <Scalar T>
+void SparseSolver<T>::set_tolerance(double tolerance) {
+  guarded([&] { implementation().settings().set_tolerance(tolerance); });
+}
+
+template <Scalar T>
+void SparseSolver<T>::schur_complement(DenseView<T> s) {
+  implementation().call("corbel: Schur complement",
+                        [&](auto& phases) { phases.schur().copy_to(s); });
+}
+
+template <Scalar T>
+SparseMatrix<T> SparseSolver<T>::sparse_schur_complement() {
+  return implementation().ask("corbel: Schur complement",
+                              [&](auto& phases) { return phases.schur().sparse(); });
+}
+
+template <Scalar T>
+SparseMatrix<T> SparseSolver<T>::schur_pattern() const {
+  return implementation().ask("corbel: Schur pattern",
+                              [&](auto& phases) { return phases.schur_pattern(); });
+}
+
+template <Scalar T>
+void SparseSolver<T>::condense(DenseView<const T> b, DenseView<T> g, Operation operation) {
+  implementation().call("corbel: condense",
+                        [&](auto& phases) { phases.schur().condense(operation, b, g); });
+}
+
+template <Scalar T>
+void SparseSolver<T>::expand(DenseView<const T> b, DenseView<const T> x2, DenseView<T> x,
+                             Operation operation) {
+  implementation().call("corbel: expand",
+                        [&](auto& phases) { phases.schur().expand(operation, b, x2, x); });
+}
+
+template <Scalar T>
+Factorization<T> SparseSolver<T>::factorization(FactorParts parts) {
+  return implementation().ask("corbel: export factors",
+                              [&](auto& phases) { return phases.factorization(parts); });
+}
+
+template <Scalar T>
+void SparseSolver<T>::solve_steps(SolveStep first, SolveStep last, DenseView<const T> b,
+                                  DenseView<T> x, Operation operation) {
+  implementation().call("corbel: solve steps",
+                        [&](auto& phases) { phases.solve_steps(first, last, b, x, operation); });
+}
+
+template <Scalar T>
+void SparseSolver<T>::refactor_async(std::span<const T> values) {
+  implementation().call("corbel: enqueue refactor",
+                        [&](auto& phases) { phases.asynchronous().refactor(values); });
+}
+
+template <Scalar T>
+void SparseSolver<T>::solve_async(DenseView<const T> b, DenseView<T> x, Operation operation) {
+  implementation().call("corbel: enqueue solve",
+                        [&](auto& phases) { phases.asynchronous().solve(operation, b, x); });
+}
+
+template <Scalar T>
+AsyncStatus SparseSolver<T>::async_status() {
+  return implementation().ask("corbel: fetch status",
+                              [&](auto& phases) { return phases.asynchronous().take_status(); });
+}
+
+template <Scalar T>
+std::int64_t SparseSolver<T>::generation() const {
+  return implementation().generation();
 }
 
 #define INSTANTIATE(T) template class SparseSolver<T>;

@@ -8,6 +8,7 @@
 #include <fmt/core.h>
 
 #include "numeric/cpu/executor.hpp"
+#include "numeric/queue.hpp"
 #include "solver/journal.hpp"
 #include "solver/kind.hpp"
 #include "solver/memory.hpp"
@@ -17,16 +18,6 @@ namespace corbel {
 namespace {
 
 constexpr const char* matching_step = "weighted matching and scaling";
-
-/// Where pivots can only be perturbed, one that is not quite negligible would still cause ruinous
-/// growth. Any much larger may be true, and then perturbing it would stall refinement.
-FactorRequest for_device(FactorRequest request, Device device) {
-  if (device == Device::gpu && request.pivoting == Pivoting::local &&
-      request.method != Method::cholesky) {
-    request.negligible = std::max(request.negligible, std::pow(request.perturbation, 1.5));
-  }
-  return request;
-}
 
 Index tree_height(const Structure& structure) {
   Array<Index> depth(structure.fronts());
@@ -38,20 +29,26 @@ Index tree_height(const Structure& structure) {
   return height;
 }
 
+void describe(const Structure& structure, bool is_complex, Report& report) {
+  report.fronts = structure.fronts();
+  report.factor_nonzeros = structure.factor_nonzeros;
+  report.factor_flops =
+      structure.cholesky_flops * (structure.symmetric ? 1 : 2) * (is_complex ? 4 : 1);
+}
+
 }  // namespace
 
 template <class T>
-System<T>::System(const SparseView<T>& a, const Settings& settings, Report& report)
-    : settings_(settings),
-      report_(report),
-      problem_(make_problem(a.pattern, is_complex<T>, settings)) {
+System<T>::System(Problem problem, std::span<const T> values, const Settings& settings,
+                  Report& report)
+    : settings_(settings), report_(report), problem_(std::move(problem)) {
   report_.n = n();
   report_.nonzeros = problem_.pattern->size();
-  if (a.values.empty() && problem_.map->given > 0) {
+  if (values.empty() && problem_.map->given > 0) {
     report_.kind = kind_ = guess_kind(problem_, settings_);
   } else {
-    check_value_count(problem_, a.values.data(), a.values.size());
-    study(HostValues<T>().in_pattern_order(problem_, a.values, settings_));
+    check_value_count(problem_, values.data(), values.size());
+    study(HostValues<T>().in_pattern_order(problem_, values, settings_));
   }
   analyse();
   choose();
@@ -59,7 +56,7 @@ System<T>::System(const SparseView<T>& a, const Settings& settings, Report& repo
   try {
     try_gpu([&] {
       open_device();
-      plan(settings_.precision);
+      plan(first_precision(problem_, settings_));
     });
   } catch (const MemoryError& error) {
     log_line(LogLevel::decision, "the plan waits for the factorization: {}", error.what());
@@ -68,9 +65,38 @@ System<T>::System(const SparseView<T>& a, const Settings& settings, Report& repo
 }
 
 template <class T>
+System<T>::System(const System& other, const Settings& settings, Report& report)
+    : settings_(settings),
+      report_(report),
+      problem_(other.problem_),
+      kind_(other.kind_),
+      studied_values_(other.studied_values_),
+      preparation_(other.preparation_),
+      structure_(other.structure_) {
+  report_.n = n();
+  report_.nonzeros = problem_.pattern->size();
+  report_.kind = kind_;
+  report_.ordering = other.report_.ordering;
+  if (preparation_.is_matched()) note_step(report_, matching_step);
+  structure_ ? describe(*structure_, is_complex<T>, report_) : analyse();
+  choose();
+}
+
+template <class T>
+const Structure& System<T>::structure() {
+  if (!structure_) analyse();
+  return *structure_;
+}
+
+template <class T>
+Preparation System<T>::prepare_for(Kind kind, std::span<const T> values, bool always) const {
+  return prepare(kind, *problem_.pattern, values, always, settings_.threads, problem_.border);
+}
+
+template <class T>
 void System<T>::study(std::span<const T> values) {
   const Kind kind = find_kind(problem_, values, settings_);
-  adopt(kind, prepare(kind, *problem_.pattern, values, false, settings_.threads), values);
+  adopt(kind, prepare_for(kind, values, false), values);
 }
 
 template <class T>
@@ -131,19 +157,18 @@ void System<T>::analyse() {
   request.permutation = settings_.permutation;
   request.row_of_column = preparation_.row_of_column;
   request.partner = preparation_.partner;
+  request.border = problem_.border;
   request.threads = settings_.threads;
   Analysis analysis = analyse_pattern(*problem_.pattern, request);
   structure_ = std::make_shared<const Structure>(std::move(analysis.structure));
   report_.ordering = analysis.ordering;
-  report_.factor_nonzeros = structure_->factor_nonzeros;
-  report_.factor_flops =
-      structure_->cholesky_flops * (request.symmetric ? 1 : 2) * (is_complex<T> ? 4 : 1);
+  describe(*structure_, is_complex<T>, report_);
   if (choice_) publish(*choice_);
 }
 
 template <class T>
 void System<T>::choose() {
-  const bool is_mixed = settings_.precision == Precision::mixed;
+  const bool is_mixed = first_precision(problem_, settings_) == Precision::mixed;
   Workload work;
   work.rows = n();
   work.levels = tree_height(*structure_);
@@ -191,11 +216,11 @@ void System<T>::require_room() const {
 
 template <class T>
 std::unique_ptr<Workbench<T>> System<T>::make_workbench(Device device,
-                                                        std::shared_ptr<const ValueMap> map) const {
+                                                        std::shared_ptr<const ValueMap> map) {
   const auto make = device == Device::gpu ? cuda::make_executor<T> : cpu::make_executor<T>;
-  const ExecutorSettings settings{settings_.threads, settings_.memory_limit, settings_.stream};
-  return std::make_unique<Workbench<T>>(make(problem_.pattern, std::move(map), settings), n(),
-                                        device, settings_.stream);
+  return std::make_unique<Workbench<T>>(
+      make(problem_.pattern, std::move(map), settings_.for_executor(&releases_)), n(), border(),
+      device, settings_.stream);
 }
 
 template <class T>
@@ -233,6 +258,7 @@ void System<T>::try_gpu(Work&& work) {
 template <class T>
 void System<T>::plan(Precision precision) {
   if (!structure_) analyse();
+  if (planned_ != precision || scaling_is_stale_) ++method_changes_;
   if (planned_ != precision) {
     require_room();
     planned_.reset();
@@ -258,14 +284,21 @@ void System<T>::upload(std::span<const T> values) {
 }
 
 template <class T>
+bool System<T>::symmetry_is_given() const {
+  return kind_ == Kind::general ||
+         (problem_.mirrored && (!is_complex<T> || kind_ == Kind::symmetric));
+}
+
+template <class T>
 void System<T>::load(std::span<const T> values, Start start) {
   const bool afresh = start != Start::continued;
   check_value_count(problem_, values.data(), values.size());
   if (n() == 0) return;
   if (afresh) std::erase_if(report_.steps, [](const auto& step) { return step != matching_step; });
   matching_is_fresh_ = false;
-  kind_is_confirmed_ = start == Start::as_analysed || kind_ == Kind::general ||
-                       (problem_.mirrored && (!is_complex<T> || kind_ == Kind::symmetric));
+  // Options::best_effort may have left Cholesky for the last values.
+  if (settings_.kind == Kind::spd) report_.kind = kind_ = Kind::spd;
+  kind_is_confirmed_ = start == Start::as_analysed || symmetry_is_given();
   if (start != Start::as_analysed) look_at(values);
   if (afresh && has_moved_) choice_.reset();
   if (!structure_) analyse();
@@ -278,13 +311,32 @@ void System<T>::load(std::span<const T> values, Start start) {
 }
 
 template <class T>
-FactorSummary System<T>::factor(Precision precision, FactorRequest request) {
+FactorRequest System<T>::begin_factorization(Precision precision, FactorRequest request) {
+  plan(precision);
   request.method = method_for<T>(kind_);
+  const bool is_on_gpu = workbench_->device == Device::gpu;
+  // A GPU plans its solves anew after each factorization with delays.
+  const bool replans = is_on_gpu && request.pivoting == Pivoting::delayed;
+  if (replans || request.method != last_request_.method ||
+      request.pivoting != last_request_.pivoting) {
+    ++method_changes_;
+  }
+  ++factorizations_;
+  return last_request_ = is_on_gpu && !replans ? for_local_pivoting(request) : request;
+}
+
+template <class T>
+FactorSummary System<T>::factor(Precision precision, FactorRequest request) {
   FactorOutcome outcome;
   const auto attempt = [&] {
-    plan(precision);
+    const FactorRequest adapted = begin_factorization(precision, request);
     announce(settings_, "factorization");
-    outcome = workbench_->executor->factor(for_device(request, workbench_->device));
+    Executor<T>& executor = *workbench_->executor;
+    outcome = executor.factor(adapted);
+    // The first sweep would overwrite it.
+    if (border() > 0 && outcome.non_finite == none && outcome.failed_position == none) {
+      executor.factors()->copy_update_block(workbench_->schur.reserve(border()).data);
+    }
   };
   try {
     attempt();
@@ -297,6 +349,40 @@ FactorSummary System<T>::factor(Precision precision, FactorRequest request) {
 }
 
 template <class T>
+void System<T>::load_unseen(std::span<const T> values) {
+  note_unseen_values();
+  Queue<T>* queue = workbench_->executor->queue();
+  if (queue == nullptr) return upload(values);
+  if (!workbench_->reaches(values.data())) values = host_.as_given(values, settings_);
+  queue->enqueue_load(values.data(), problem_.conjugated, problem_.shift);
+}
+
+template <class T>
+std::optional<FactorOutcome> System<T>::factor_unseen(Precision precision, FactorRequest request) {
+  request = begin_factorization(precision, request);
+  Executor<T>& executor = *workbench_->executor;
+  if (executor.queue() == nullptr || request.pivoting == Pivoting::delayed) {
+    return executor.factor(request);
+  }
+  executor.queue()->enqueue_factor(request);
+  return std::nullopt;
+}
+
+template <class T>
+void System<T>::note_unseen_values() {
+  matching_is_fresh_ = false;
+  kind_is_confirmed_ = symmetry_is_given();
+  ++loads_;
+}
+
+template <class T>
+void System<T>::follow_stream() {
+  if (!workbench_) return;
+  workbench_->stream = settings_.stream;
+  workbench_->executor->set_stream(settings_.stream);
+}
+
+template <class T>
 bool System<T>::confirm_kind() {
   return !kind_is_confirmed_ && check_kind(workbench_->executor->values());
 }
@@ -305,7 +391,7 @@ template <class T>
 void System<T>::give_up_cholesky() {
   const Array<T> values = workbench_->executor->values();
   const Kind kind = indefinite_kind<T>;
-  adopt(kind, prepare<T>(kind, *problem_.pattern, values, false, settings_.threads), values);
+  adopt(kind, prepare_for(kind, values, false), values);
 }
 
 template <class T>
@@ -319,7 +405,7 @@ bool System<T>::rematch() {
   const Array<T> values = workbench_->executor->values();
   const bool is_new = !preparation_.is_matched() || !has_studied(values);
   if (is_new) {
-    Preparation preparation = prepare<T>(kind_, *problem_.pattern, values, true, settings_.threads);
+    Preparation preparation = prepare_for(kind_, values, true);
     if (preparation_.reorders() && loads_ > 1) {
       // Values that drift once will drift again, and delaying costs less than analysing each time.
       preparation.row_of_column = preparation_.row_of_column;
@@ -350,9 +436,8 @@ template <class T>
 bool System<T>::move_to_cpu(const std::string& reason) {
   if (workbench_->device == Device::cpu) return false;
   const Array<T> values = workbench_->executor->values();
-  auto identity = std::make_shared<ValueMap>();
-  identity->given = problem_.pattern->size();
-  std::unique_ptr<Workbench<T>> workbench = make_workbench(Device::cpu, identity);
+  std::unique_ptr<Workbench<T>> workbench =
+      make_workbench(Device::cpu, identity_map(*problem_.pattern));
   workbench->executor->load(values.data(), false, {});
   DeviceChoice choice = choose_cpu("the GPU did not suffice: " + reason, settings_);
   note_step(report_, "moved to the CPU: " + reason);

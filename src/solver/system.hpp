@@ -27,12 +27,22 @@ template <class T>
 class System {
  public:
   /// Analyses. A problem that does not fit, or lacks its GPU, is refused only by `load`.
-  System(const SparseView<T>& a, const Settings& settings, Report& report);
+  System(Problem problem, std::span<const T> values, const Settings& settings, Report& report);
+  /// Shares another's analysis.
+  System(const System& other, const Settings& settings, Report& report);
 
   /// Takes new values. Unless they continue a sequence, returns to the device first chosen.
   void load(std::span<const T> values, Start start);
   /// The method is the kind's; the request's is ignored.
   FactorSummary factor(Precision precision, FactorRequest request);
+
+  // The same two for asynchronous work. They look at no value, and leave the device as it is.
+
+  void load_unseen(std::span<const T> values);
+  /// Returns nothing if it only enqueued the work.
+  std::optional<FactorOutcome> factor_unseen(Precision precision, FactorRequest request);
+  /// Says that values were loaded that the host has not seen, as a graph may do.
+  void note_unseen_values();
 
   // Each of these works on the loaded values. Those that return true call for new factors.
 
@@ -46,12 +56,27 @@ class System {
   bool scale_plainly();
   bool move_to_cpu(const std::string& reason);
 
+  /// Follows a change of the stream in the settings.
+  void follow_stream();
+
   [[nodiscard]] Kind kind() const { return kind_; }
   [[nodiscard]] bool kind_is_confirmed() const { return kind_is_confirmed_; }
   [[nodiscard]] const Problem& problem() const { return problem_; }
   [[nodiscard]] Index n() const { return problem_.pattern->n; }
-  [[nodiscard]] const Structure& structure() const { return *structure_; }
+  [[nodiscard]] Index border() const { return static_cast<Index>(problem_.border.size()); }
+  /// Analyses again if an exception cut that short.
+  [[nodiscard]] const Structure& structure();
   [[nodiscard]] Workbench<T>& workbench() { return *workbench_; }
+  /// Whether the executor holds values.
+  [[nodiscard]] bool is_loaded() const { return loads_ > 0 && workbench_ != nullptr; }
+
+  // Counts, which tell whether something that was derived earlier still holds.
+
+  [[nodiscard]] Offset factorizations() const { return factorizations_; }
+  /// Of changes to the launches that a factorization or a solve is made of.
+  [[nodiscard]] Offset method_changes() const { return method_changes_; }
+  /// Of those, and of the times that device memory was freed.
+  [[nodiscard]] Offset generation() const { return method_changes_ + releases_; }
 
  private:
   void study(std::span<const T> values);
@@ -63,11 +88,14 @@ class System {
   void choose();
   void publish(const DeviceChoice& choice);
   void require_room() const;
-  [[nodiscard]] std::unique_ptr<Workbench<T>> make_workbench(
-      Device device, std::shared_ptr<const ValueMap> map) const;
+  [[nodiscard]] std::unique_ptr<Workbench<T>> make_workbench(Device device,
+                                                             std::shared_ptr<const ValueMap> map);
   void open_device();
   void plan(Precision precision);
   void upload(std::span<const T> values);
+  [[nodiscard]] bool symmetry_is_given() const;
+  [[nodiscard]] Preparation prepare_for(Kind kind, std::span<const T> values, bool always) const;
+  FactorRequest begin_factorization(Precision precision, FactorRequest request);
   template <class Work>
   void try_gpu(Work&& work);
 
@@ -85,6 +113,11 @@ class System {
   Preparation preparation_;
 
   bool matching_is_fresh_ = false;
+
+  Offset factorizations_ = 0;
+  Offset method_changes_ = 0;
+  Offset releases_ = 0;
+  FactorRequest last_request_;
 
   std::shared_ptr<const Structure> structure_;  ///< null when stale
   std::optional<DeviceChoice> choice_;          ///< absent when stale

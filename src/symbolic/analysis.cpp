@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "core/interruption.hpp"
 #include "symbolic/column_counts.hpp"
 #include "symbolic/elimination_tree.hpp"
 #include "symbolic/front_maps.hpp"
@@ -39,6 +40,7 @@ void build_fronts(const Graph& graph, const AnalysisRequest& request, Analysis& 
 
   const Array<Index> pairs = mutual_partners(request.partner);
   Elimination chosen = choose_elimination(padded, request, pairs, costs, threads);
+  Interruption::poll();
   FrontTree tree = front_tree(padded, chosen.tree, chosen.fronts, threads);
   if (for_gpu) {
     merge_siblings(tree, costs, threads);
@@ -72,6 +74,7 @@ Analysis analyse_pattern(const Pattern& pattern, const AnalysisRequest& request)
   parallel_for(threads, pattern.n, light_grain, [&](Index k) {
     structure.row_order[k] = matrix.source_row(structure.column_order[k]);
   });
+  Interruption::poll();
   map_updates(structure, threads);
   map_entries(matrix, graph, structure, threads);
   return analysis;

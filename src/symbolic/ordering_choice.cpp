@@ -4,6 +4,7 @@
 #include <array>
 #include <vector>
 
+#include "core/interruption.hpp"
 #include "ordering/minimum_degree.hpp"
 #include "ordering/nested_dissection.hpp"
 #include "symbolic/pairing.hpp"
@@ -98,6 +99,7 @@ class Chooser {
  private:
   /// Follows an order as far as its flops.
   [[nodiscard]] Elimination counted(Ordering ordering, Array<Index> order) const {
+    Interruption::poll();
     wait_for_partners(order, request_->partner);
     Elimination result;
     result.ordering = ordering;

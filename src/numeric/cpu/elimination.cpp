@@ -1,5 +1,7 @@
 #include "numeric/cpu/elimination.hpp"
 
+#include "core/interruption.hpp"
+
 namespace corbel::cpu {
 namespace {
 
@@ -29,6 +31,12 @@ bool try_pivot(Panel<T>& panel, bool forced) {
   return panel.symmetric() ? try_symmetric_pivot(panel, forced) : try_lu_pivot(panel, forced);
 }
 
+template <class T>
+void flush_and_poll(Panel<T>& panel) {
+  panel.flush();
+  Interruption::poll();
+}
+
 /// Tries each uneliminated column once, moving those that fail to the end. Returns whether any
 /// pivot was taken after a failure, which may have cured it.
 template <class T>
@@ -41,12 +49,12 @@ bool sweep_candidates(Panel<T>& panel, bool forced) {
     const Index k = panel.next;
     const Index width = std::min(run.width(), end - k);
     if (width >= shortest_run) {
-      if (panel.depth() + width > panel_width) panel.flush();
+      if (panel.depth() + width > panel_width) flush_and_poll(panel);
       run.after_run(width, take_run(panel, width));
       if (panel.next == k + width) continue;
     }
     const bool searching = run.width() < shortest_run;
-    if (panel.depth() + 2 > (searching ? search_depth : panel_width)) panel.flush();
+    if (panel.depth() + 2 > (searching ? search_depth : panel_width)) flush_and_poll(panel);
     const Index candidate = panel.next;
     const Index row = front.rows[candidate];
     if (try_pivot(panel, forced)) {

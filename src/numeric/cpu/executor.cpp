@@ -2,8 +2,11 @@
 
 #include <corbel/error.hpp>
 
+#include <cstring>
+
 #include "core/parallel.hpp"
 #include "numeric/cpu/equilibration.hpp"
+#include "numeric/cpu/moves.hpp"
 #include "numeric/cpu/residual.hpp"
 #include "numeric/cpu/scalar.hpp"
 #include "numeric/cpu/scaled_factors.hpp"
@@ -43,6 +46,17 @@ class CpuExecutor final : public Executor<T> {
     }
   }
 
+  void upload(void* to, const void* from, std::size_t bytes) override {
+    if (bytes > 0) std::memcpy(to, from, bytes);
+  }
+
+  void move_rows(const RowMove<T>& move, Strided<const T> from, Strided<T> to,
+                 Offset columns) override {
+    cpu::move_rows(move, from, to, columns, threads_);
+  }
+
+  void set_stream(CUstream_st* /*stream*/) override {}
+  Queue<T>* queue() override { return nullptr; }
   void finish() override {}
 
   [[nodiscard]] Offset peak_bytes() const override { return budget_->peak(); }
@@ -79,13 +93,14 @@ class CpuExecutor final : public Executor<T> {
       equilibrate(*pattern_, matrix_.values(), request.method != Method::lu, threads_, scaling_,
                   maxima_);
     }
-    return {factors().factor(*pattern_, matrix_.values(), scaling_, request), none};
+    return {planned().factor(*pattern_, matrix_.values(), scaling_, request), none};
   }
 
-  Determinant determinant() override { return factors().determinant(); }
+  Determinant determinant() override { return planned().determinant(); }
+  Factors<T>* factors() override { return planned().factors(); }
 
   void apply_inverse(Operation operation, DenseView<const T> b, DenseView<T> x, bool add) override {
-    factors().apply_inverse(operation, scaling_, b, x, add);
+    planned().apply_inverse(operation, scaling_, b, x, add);
   }
 
   std::vector<Residual> residual(Operation operation, DenseView<const T> b, DenseView<const T> x,
@@ -127,7 +142,7 @@ class CpuExecutor final : public Executor<T> {
 
   void combine(DenseView<const T> basis, std::span<const DoubleOf<T>> coefficients, double beta,
                T* y) override {
-    parallel_for(threads_, Offset{pattern_->n}, row_grain, [&](Offset i) {
+    parallel_for(threads_, basis.rows, row_grain, [&](Offset i) {
       Wide sum = beta == 0 ? Wide(0) : beta * Wide(y[i]);
       for (Offset j = 0; j < basis.columns; ++j) {
         sum += times(Wide(basis.data[i + j * basis.stride]), coefficients[j]);
@@ -143,7 +158,7 @@ class CpuExecutor final : public Executor<T> {
     return (operation == Operation::none ? scaling_.rows : scaling_.columns).data();
   }
 
-  ScaledFactors<T>& factors() {
+  ScaledFactors<T>& planned() {
     if (!factors_) throw InputError("there is no plan for the factors; analyse the matrix first");
     return *factors_;
   }

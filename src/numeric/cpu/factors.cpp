@@ -4,6 +4,7 @@
 
 #include "numeric/cpu/assembly.hpp"
 #include "numeric/cpu/blas.hpp"
+#include "numeric/cpu/description.hpp"
 #include "numeric/cpu/elimination.hpp"
 #include "numeric/cpu/footprint.hpp"
 #include "numeric/cpu/scalar.hpp"
@@ -61,6 +62,7 @@ class Multifrontal final : public Factors<T> {
           // Earlier fronts still run after a failure, so the first one is found whatever the
           // timing.
           if (structure_.pivot_starts[f] > failed_position_) break;
+          Interruption::poll();
           factor_front(f, entries, request, lanes_[lane], shared);
         }
       });
@@ -77,8 +79,13 @@ class Multifrontal final : public Factors<T> {
   }
 
   [[nodiscard]] std::vector<T> update_block() const override {
+    std::vector<T> block(Offset{structure_.border} * structure_.border);
+    copy_update_block(block.data());
+    return block;
+  }
+
+  void copy_update_block(T* block) const override {
     const Offset size = structure_.border;
-    std::vector<T> block(size * size);
     for (Index j = 0; j < size; ++j) {
       const T* column = fronts().back().update.column(j);
       for (Index i = structure_.symmetric ? j : 0; i < size; ++i) {
@@ -87,7 +94,6 @@ class Multifrontal final : public Factors<T> {
       }
       if (is_hermitian()) block[j + j * size] = std::real(column[j]);
     }
-    return block;
   }
 
   void forward(T* x, int count, Operation operation) override {
@@ -96,6 +102,18 @@ class Multifrontal final : public Factors<T> {
 
   void backward(T* x, int count, Operation operation) override {
     sweeps_.backward(fronts(), method_, operation, x, count);
+  }
+
+  void forward_alone(T* x, int count, Operation operation) override {
+    forward(x, count, operation);
+  }
+
+  void backward_alone(T* x, int count, Operation operation) override {
+    backward(x, count, operation);
+  }
+
+  void describe(bool with_columns, const PivotVisitor& visit) const override {
+    describe_fronts(structure_, fronts(), is_hermitian(), with_columns, visit);
   }
 
   [[nodiscard]] Determinant determinant() const override {

@@ -1,5 +1,6 @@
 #include "numeric/cpu/panel.hpp"
 
+#include "core/interruption.hpp"
 #include "numeric/cpu/products.hpp"
 #include "numeric/cpu/scalar.hpp"
 #include "numeric/cpu/tasks.hpp"
@@ -166,6 +167,7 @@ void Panel<T>::flush() {
   const Index tiles = pieces(front.order - next, height);
   const bool large = shared && tiles > 1;
   for_each_task(large, tiles * (column_strips + update_strips + row_strips), [&](Index task) {
+    Interruption::listen();  // the calling thread may have no front of its own
     strip(task / tiles).subtract_rows(task % tiles * height, height);
   });
   first = next;

@@ -64,12 +64,19 @@ class ScaledFactorsIn final : public ScaledFactors<T> {
       const Shifts shifts =
           gather(equations, {b.data + first * b.stride, b.rows, count, b.stride}, vectors);
       factors_->forward(vectors.data, width, operation);
+      std::fill(vectors.column(structure_->n - structure_->border), vectors.column(structure_->n),
+                F(0));
       factors_->backward(vectors.data, width, operation);
       scatter(unknowns, vectors, shifts, {x.data + first * x.stride, x.rows, count, x.stride}, add);
     }
   }
 
   [[nodiscard]] Determinant determinant() const override { return factors_->determinant(); }
+
+  Factors<T>* factors() override {
+    if constexpr (std::is_same_v<T, F>) return factors_.get();
+    return nullptr;
+  }
 
  private:
   using Wide = DoubleOf<T>;

@@ -20,6 +20,8 @@ class ScaledFactors {
   virtual void apply_inverse(Operation operation, const Scaling& scaling, DenseView<const T> b,
                              DenseView<T> x, bool add) = 0;
   [[nodiscard]] virtual Determinant determinant() const = 0;
+  /// As Executor::factors.
+  [[nodiscard]] virtual Factors<T>* factors() = 0;
 };
 
 template <class T>

@@ -4,6 +4,7 @@
 #include <functional>
 #include <span>
 
+#include "core/interruption.hpp"
 #include "core/parallel.hpp"
 #include "symbolic/structure.hpp"
 
@@ -52,8 +53,10 @@ void run_stage(const Schedule& schedule, Index stage, const Body& body) {
     return;
   }
   FirstError error;
+  Interruption* const interruption = Interruption::current();
 #pragma omp parallel num_threads(schedule.threads)
   {
+    const Interruption::Scope scope(interruption);
 #pragma omp for schedule(dynamic)
     for (int lane = 0; lane < jobs; ++lane) {
       error.guard([&] { body(schedule.job(stage, lane), lane, true); });

@@ -1,21 +1,26 @@
 #include "numeric/cuda/context.hpp"
 
 #include <corbel/error.hpp>
+#include <corbel/options.hpp>
 
 #include <algorithm>
 #include <array>
+#include <cstdint>
 #include <cstring>
 #include <mutex>
 #include <string>
 
 #include <fmt/core.h>
 
+#include "core/log.hpp"
 #include "core/system.hpp"
 
 namespace corbel::cuda {
 namespace {
 
 constexpr std::size_t page_bytes = 4096;
+/// That of cudaMalloc.
+constexpr std::size_t allocator_alignment = 256;
 /// cudaMemcpy2D refuses more.
 constexpr std::size_t largest_pitch = (std::size_t{1} << 31) - 1;
 
@@ -115,6 +120,35 @@ void* Context::allocate(std::size_t bytes) {
                     "limit is {}; raise the limit, or use mixed precision",
                     in_units(bytes), in_units(held), in_units(limit)));
   }
+  void* memory = has_allocator() ? take_from_allocator(bytes) : take_from_card(bytes);
+  held_bytes_ += static_cast<Offset>(bytes);
+  peak_bytes_ = std::max(peak_bytes_, held_bytes_);
+  return memory;
+}
+
+bool Context::has_allocator() const {
+  return settings_.allocator != nullptr && settings_.allocator->allocate;
+}
+
+void* Context::take_from_allocator(std::size_t bytes) {
+  void* memory = settings_.allocator->allocate(bytes, stream());
+  if (memory == nullptr) {
+    cudaGetLastError();  // or the allocator's own failure would be taken for the next launch's
+    throw MemoryError(
+        fmt::format("the solver needs {} of GPU memory beyond the {} that it holds, and the "
+                    "caller's allocator has none; enlarge its pool, or use mixed precision",
+                    in_units(bytes), in_units(held_bytes_)));
+  }
+  if (reinterpret_cast<std::uintptr_t>(memory) % allocator_alignment != 0 || !can_address(memory)) {
+    settings_.allocator->release(memory, bytes, stream());
+    throw InputError(
+        fmt::format("the allocator must return memory of the current GPU, aligned to {} bytes",
+                    allocator_alignment));
+  }
+  return memory;
+}
+
+void* Context::take_from_card(std::size_t bytes) {
   void* memory = nullptr;
   const cudaError_t status = cudaMalloc(&memory, bytes);
   if (status == cudaErrorMemoryAllocation) {
@@ -125,17 +159,24 @@ void* Context::allocate(std::size_t bytes) {
     throw MemoryError(
         fmt::format("the solver needs {} of GPU memory beyond the {} that it holds, and the card "
                     "has {} free of {}; free some, use mixed precision, or solve on the CPU",
-                    in_units(bytes), in_units(held), in_units(free), in_units(total)));
+                    in_units(bytes), in_units(held_bytes_), in_units(free), in_units(total)));
   }
   check(status, "allocating memory");
-  held_bytes_ += static_cast<Offset>(bytes);
-  peak_bytes_ = std::max(peak_bytes_, held_bytes_);
   return memory;
 }
 
 void Context::release(void* memory, std::size_t bytes) noexcept {
   const DeviceScope scope(device_);
-  succeeded(cudaFree(memory));
+  if (!has_allocator()) {
+    succeeded(cudaFree(memory));
+  } else {
+    try {
+      settings_.allocator->release(memory, bytes, stream());
+    } catch (...) {
+      write_log_line(LogLevel::warning, "the allocator threw while it released memory");
+    }
+  }
+  if (settings_.releases != nullptr) ++*settings_.releases;
   held_bytes_ -= static_cast<Offset>(bytes);
 }
 

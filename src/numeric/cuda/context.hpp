@@ -36,6 +36,7 @@ class Context {
 
   [[nodiscard]] int device() const { return device_; }
   [[nodiscard]] cudaStream_t stream() const { return settings_.stream; }
+  void set_stream(cudaStream_t stream) { settings_.stream = stream; }
   [[nodiscard]] int threads() const { return settings_.threads; }
   /// For sizing grids that share out their work by tickets; never for covering an output.
   [[nodiscard]] int multiprocessors() const { return multiprocessors_; }
@@ -73,6 +74,9 @@ class Context {
   static constexpr std::size_t staging_bytes = 2000;
   struct Staging;
 
+  [[nodiscard]] bool has_allocator() const;
+  [[nodiscard]] void* take_from_allocator(std::size_t bytes);
+  [[nodiscard]] void* take_from_card(std::size_t bytes);
   const void* download_later(const void* device, std::size_t bytes);
 
   ExecutorSettings settings_;

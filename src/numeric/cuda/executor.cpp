@@ -3,6 +3,7 @@
 #include <corbel/error.hpp>
 
 #include "numeric/cuda/inverse.hpp"
+#include "numeric/cuda/moves.hpp"
 #include "numeric/cuda/range.hpp"
 
 namespace corbel::cuda {
@@ -31,7 +32,7 @@ class DeviceScaling {
 };
 
 template <class T>
-class CudaExecutor final : public Executor<T> {
+class CudaExecutor final : public Executor<T>, Queue<T> {
  public:
   CudaExecutor(std::shared_ptr<const Pattern> pattern, const ValueMap& map,
                const ExecutorSettings& settings)
@@ -58,6 +59,20 @@ class CudaExecutor final : public Executor<T> {
     context_.copy(to.data, to.stride * sizeof(T), from.data, from.stride * sizeof(T),
                   from.rows * sizeof(T), from.columns);
   }
+
+  void upload(void* to, const void* from, std::size_t bytes) override {
+    const Phase phase = begin("corbel: upload");
+    context_.upload(to, from, bytes);
+  }
+
+  void move_rows(const RowMove<T>& move, Strided<const T> from, Strided<T> to,
+                 Offset columns) override {
+    const Phase phase = begin("corbel: move rows");
+    cuda::move_rows(context_, move, from, to, columns);
+  }
+
+  void set_stream(CUstream_st* stream) override { context_.set_stream(stream); }
+  Queue<T>* queue() override { return this; }
 
   void finish() override {
     const Phase phase = begin("corbel: wait");
@@ -106,15 +121,8 @@ class CudaExecutor final : public Executor<T> {
   FactorOutcome factor(const FactorRequest& request) override {
     if (a_.n() == 0) return {{.pivoting = request.pivoting}};
     const Phase phase = begin("corbel: factor");
-    const bool symmetric = request.method != Method::lu;
     Inverse<T>& planned = inverse();
-    const Exponents scaling = scaling_.reserve(a_.n(), symmetric);
-    if (request.method == Method::cholesky) {
-      scale_diagonal(context_, a_.rows(), a_.values(), scaling);
-    } else {
-      equilibrate(context_, scratch_, a_.rows(), a_.values(), starting_scaling_.view(), scaling);
-    }
-    return planned.factor(a_, scaling, request);
+    return planned.factor(a_, scale(request.method), request);
   }
 
   Determinant determinant() override {
@@ -122,6 +130,8 @@ class CudaExecutor final : public Executor<T> {
     const Phase phase = begin("corbel: determinant");
     return inverse().determinant();
   }
+
+  Factors<T>* factors() override { return inverse().factors(); }
 
   void apply_inverse(Operation operation, DenseView<const T> b, DenseView<T> x, bool add) override {
     if (a_.n() == 0) return;
@@ -155,6 +165,38 @@ class CudaExecutor final : public Executor<T> {
     combine_columns(context_, scratch_, basis, coefficients, beta, y);
   }
 
+  void enqueue_load(const T* values, bool hermitian, std::span<const double> shift) override {
+    const Phase phase = begin("corbel: enqueue load");
+    a_.keep_shift(shift);
+    a_.load(scratch_, values, hermitian, shift);
+  }
+
+  void enqueue_factor(const FactorRequest& request) override {
+    const Phase phase = begin("corbel: enqueue factor");
+    Inverse<T>& planned = inverse();
+    record_.add_factorization(planned.enqueue_factor(a_, scale(request.method), request),
+                              request.method);
+  }
+
+  void enqueue_check(Operation operation, DenseView<const T> b, DenseView<const T> x,
+                     DenseView<T> r, CheckStep step) override {
+    const Phase phase = begin("corbel: enqueue check");
+    const Exponents scaling = scaling_of(operation);
+    if (step.step == 0) a_.forget_transposed();
+    const DeviceResiduals residuals = enqueue_residuals(context_, scratch_, a_.operand(operation),
+                                                        scaling.rows, scaling.columns, b, x, r);
+    constexpr Offset words = sizeof(T) / sizeof(unsigned);
+    record_.add_check(
+        residuals,
+        {reinterpret_cast<unsigned*>(r.data), r.rows * words, r.columns, r.stride * words}, step);
+  }
+
+  Record take_record() override {
+    const Phase phase = begin("corbel: fetch status");
+    a_.forget_transposed();
+    return record_.take();
+  }
+
  private:
   /// A call runs on the executor's device, whichever is the calling thread's, under a name.
   struct Phase {
@@ -169,6 +211,17 @@ class CudaExecutor final : public Executor<T> {
     Array<Element> host(count);
     context_.download(host.data(), device, count * sizeof(Element));
     return host;
+  }
+
+  Exponents scale(Method method) {
+    const bool symmetric = method != Method::lu;
+    const Exponents scaling = scaling_.reserve(a_.n(), symmetric);
+    if (method == Method::cholesky) {
+      scale_diagonal(context_, a_.rows(), a_.values(), scaling);
+    } else {
+      equilibrate(context_, scratch_, a_.rows(), a_.values(), starting_scaling_.view(), scaling);
+    }
+    return scaling;
   }
 
   Inverse<T>& inverse() {
@@ -188,6 +241,7 @@ class CudaExecutor final : public Executor<T> {
   DeviceScaling starting_scaling_;
   DeviceScaling scaling_;
   std::unique_ptr<Inverse<T>> inverse_;
+  DeviceRecord record_{context_};
 };
 
 }  // namespace

@@ -36,6 +36,9 @@ bool gpu_is_started();
 /// Never loads the driver: a process that has not has no device memory.
 bool is_device_memory(const void* pointer);
 
+/// Whether work on the stream is being captured in a graph. Never loads the driver.
+bool is_capturing(CUstream_st* stream);
+
 /// Copies between any two of host and device memory, after the stream's earlier work, and waits.
 void copy_bytes(void* to, const void* from, std::size_t bytes, CUstream_st* stream);
 

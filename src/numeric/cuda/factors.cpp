@@ -6,8 +6,10 @@
 #include <optional>
 
 #include "numeric/cuda/delayed/factorization.hpp"
+#include "numeric/cuda/description.hpp"
 #include "numeric/cuda/factor/local.hpp"
-#include "numeric/cuda/solve/sweeps.hpp"
+#include "numeric/cuda/moves.hpp"
+#include "numeric/cuda/solve/stored.hpp"
 
 namespace corbel::cuda {
 namespace {
@@ -19,6 +21,143 @@ double size_of_key(unsigned key) {
                                                : std::bit_cast<double>(std::uint64_t{key} << 32);
   return std::isnan(size) ? std::numeric_limits<double>::infinity() : size;
 }
+
+template <class T>
+class DeviceFactors final : public EnqueuedFactors<T> {
+  using D = OnDevice<T>;
+  using R = Real<T>;
+
+ public:
+  DeviceFactors(Context& context, std::shared_ptr<const Structure> structure,
+                const ScheduleLimits& limits)
+      : context_(context),
+        structure_(std::move(structure)),
+        maps_(context, *structure_),
+        local_(context, *structure_, limits),
+        sweeps_(context, limits.sweep_crowd) {
+    plan_local_sweeps();
+  }
+
+  FactorSummary factor(const T* entries, const FactorRequest& request) override {
+    if (request.pivoting == Pivoting::local) {
+      enqueue(entries, request);
+    } else {
+      const PivotRule<D> rule = begin(request);
+      pivoting_ = Pivoting::delayed;
+      if (!delayed_) delayed_.emplace(context_, *structure_);
+      delayed_elimination_ = delayed_->factor(maps_, on_device(entries), rule, store_);
+      sweeps_.plan(delayed_elimination_);
+    }
+    Tally tally{};
+    context_.download(&tally, store_.output().tally, sizeof(tally));
+    return summarize<R>(tally, method_, pivoting_);
+  }
+
+  const Tally* enqueue(const T* entries, const FactorRequest& request) override {
+    const PivotRule<D> rule = begin(request);
+    if (pivoting_ != Pivoting::local) plan_local_sweeps();
+    local_.factor(maps_, on_device(entries), rule, store_);
+    return store_.output().tally;
+  }
+
+  [[nodiscard]] std::vector<T> update_block() const override {
+    std::vector<T> block(Offset{structure_->border} * structure_->border);
+    Buffer<T> on_card(context_);
+    copy_update_block(on_card.reserve(block.size()));
+    context_.download(block.data(), on_card.data(), block.size() * sizeof(T));
+    return block;
+  }
+
+  void copy_update_block(T* block) const override {
+    if (structure_->border == 0) return;
+    const DeviceScope scope(context_.device());
+    const Offset place =
+        pivoting_ == Pivoting::local ? local_.last_update_block() : delayed_->last_update_block();
+    unpack_update_block(context_, reinterpret_cast<const T*>(store_.workspace.data() + place),
+                        structure_->border, method_, block);
+  }
+
+  void forward(T* x, int count, Operation operation) override {
+    sweep_stored(sweeps_, store_, method_, Direction::forward, on_device(x), count, operation);
+  }
+  void backward(T* x, int count, Operation operation) override {
+    sweep_stored(sweeps_, store_, method_, Direction::backward, on_device(x), count, operation);
+  }
+
+  void forward_alone(T* x, int count, Operation operation) override {
+    const DeviceScope scope(context_.device());
+    forward(x, count, operation);
+    copy_pivot_rows(Sweeps::y_in(store_.workspace), on_device(x), count);
+  }
+
+  void backward_alone(T* x, int count, Operation operation) override {
+    const DeviceScope scope(context_.device());
+    sweeps_.prepare(store_.workspace, count);
+    copy_pivot_rows(on_device(x), Sweeps::y_in(store_.workspace), count);
+    context_.fill(x, unpublished_byte, pivot_bytes(count));
+    backward(x, count, operation);
+  }
+
+  void describe(bool with_columns, const PivotVisitor& visit) const override {
+    const DeviceScope scope(context_.device());
+    const Elimination planned = pivoting_ == Pivoting::local ? local_elimination() : Elimination{};
+    describe_factors<T>(context_, store_.output(),
+                        pivoting_ == Pivoting::local ? planned : delayed_elimination_, method_,
+                        with_columns, visit);
+  }
+
+  [[nodiscard]] Determinant determinant() const override {
+    std::vector<T> pivots(structure_->n - structure_->border);
+    context_.download(pivots.data(), store_.pivots.data(), pivots.size() * sizeof(T));
+    Determinant result;
+    for (const std::complex<double> pivot : pivots) {
+      result.phase *= pivot / std::abs(pivot);
+      result.log_magnitude += std::log(std::abs(pivot));
+    }
+    result.phase /= std::abs(result.phase);
+    return result;
+  }
+
+ private:
+  PivotRule<D> begin(const FactorRequest& request) {
+    method_ = request.method;
+    store_.pivots.reserve(structure_->n);
+    return {request.method, static_cast<R>(request.negligible),
+            static_cast<R>(request.perturbation), static_cast<R>(request.pivot_threshold)};
+  }
+
+  [[nodiscard]] std::size_t pivot_bytes(int count) const {
+    return sizeof(T) * (structure_->n - structure_->border) * count;
+  }
+
+  void copy_pivot_rows(const D* from, D* to, int count) {
+    const std::size_t bytes = pivot_bytes(count);
+    context_.copy(to, bytes, from, bytes, bytes, 1);
+  }
+
+  [[nodiscard]] Elimination local_elimination() const {
+    return planned_elimination(*structure_, local_.placement().panels, context_.threads());
+  }
+
+  void plan_local_sweeps() {
+    sweeps_.plan(local_elimination());
+    pivoting_ = Pivoting::local;
+  }
+
+  Context& context_;
+  std::shared_ptr<const Structure> structure_;
+  AssemblyMaps maps_;
+  LocalFactorization<D> local_;
+  std::optional<DelayedFactorization<D>> delayed_;
+  Elimination delayed_elimination_;
+  FactorStore<D> store_{context_};
+  Sweeps sweeps_;
+  Method method_ = Method::cholesky;
+  /// What `sweeps_` was planned for.
+  Pivoting pivoting_ = Pivoting::local;
+};
+
+}  // namespace
 
 template <class R>
 FactorSummary summarize(const Tally& tally, Method method, Pivoting pivoting) {
@@ -40,132 +179,19 @@ FactorSummary summarize(const Tally& tally, Method method, Pivoting pivoting) {
           .growth = largest(0) * largest(method == Method::lu ? 1 : 0)};
 }
 
-template <class T>
-class DeviceFactors final : public Factors<T> {
-  using D = OnDevice<T>;
-  using R = Real<T>;
-
- public:
-  DeviceFactors(Context& context, std::shared_ptr<const Structure> structure,
-                const ScheduleLimits& limits)
-      : context_(context),
-        structure_(std::move(structure)),
-        maps_(context, *structure_),
-        local_(context, *structure_, limits),
-        sweeps_(context, limits.sweep_crowd) {
-    plan_local_sweeps();
-  }
-
-  FactorSummary factor(const T* entries, const FactorRequest& request) override {
-    const PivotRule<D> rule{request.method, static_cast<R>(request.negligible),
-                            static_cast<R>(request.perturbation),
-                            static_cast<R>(request.pivot_threshold)};
-    method_ = request.method;
-    store_.pivots.reserve(structure_->n);
-    if (request.pivoting == Pivoting::local) {
-      if (pivoting_ != Pivoting::local) plan_local_sweeps();
-      local_.factor(maps_, on_device(entries), rule, store_);
-    } else {
-      pivoting_ = Pivoting::delayed;
-      if (!delayed_) delayed_.emplace(context_, *structure_);
-      sweeps_.plan(delayed_->factor(maps_, on_device(entries), rule, store_));
-    }
-    Tally tally{};
-    context_.download(&tally, store_.output().tally, sizeof(tally));
-    return summarize<R>(tally, method_, pivoting_);
-  }
-
-  [[nodiscard]] std::vector<T> update_block() const override {
-    const Index q = structure_->border;
-    std::vector<T> block(Offset{q} * q);
-    if (q == 0) return block;
-    const Offset triangle = schedule::triangle_size(q);
-    std::vector<T> packed((method_ == Method::lu ? 2 : 1) * triangle);
-    const Offset place =
-        pivoting_ == Pivoting::local ? local_.last_update_block() : delayed_->last_update_block();
-    context_.download(packed.data(), store_.workspace.data() + place, packed.size() * sizeof(T));
-    for (Index j = 0; j < q; ++j) {
-      for (Index i = j; i < q; ++i) {
-        const Offset k = schedule::triangle_column(q, j) + i;
-        block[Offset{i} * q + j] = method_ == Method::lu ? packed[triangle + k]
-                                   : is_hermitian()      ? conjugate(packed[k])
-                                                         : packed[k];
-        block[Offset{j} * q + i] = packed[k];
-      }
-    }
-    return block;
-  }
-
-  void forward(T* x, int count, Operation operation) override {
-    sweep(Direction::forward, x, count, operation);
-  }
-  void backward(T* x, int count, Operation operation) override {
-    sweep(Direction::backward, x, count, operation);
-  }
-
-  [[nodiscard]] Determinant determinant() const override {
-    std::vector<T> pivots(structure_->n - structure_->border);
-    context_.download(pivots.data(), store_.pivots.data(), pivots.size() * sizeof(T));
-    Determinant result;
-    for (const std::complex<double> pivot : pivots) {
-      result.phase *= pivot / std::abs(pivot);
-      result.log_magnitude += std::log(std::abs(pivot));
-    }
-    result.phase /= std::abs(result.phase);
-    return result;
-  }
-
- private:
-  [[nodiscard]] bool is_hermitian() const {
-    return method_ == Method::cholesky || method_ == Method::ldlh;
-  }
-
-  void plan_local_sweeps() {
-    sweeps_.plan(planned_elimination(*structure_, local_.placement().panels, context_.threads()));
-    pivoting_ = Pivoting::local;
-  }
-
-  /// C = X₀ S X₁ᵀ, so a transposed solve only exchanges the sides.
-  void sweep(Direction direction, T* x, int count, Operation operation) {
-    const bool second = (direction == Direction::backward) == (operation == Operation::none);
-    const int side = method_ == Method::lu && second ? 1 : 0;
-    const FactorOutput<D> output = store_.output();
-    const bool has_signs = method_ == Method::ldlt || method_ == Method::ldlh;
-    sweeps_.run<D>(
-        direction, side,
-        {.factors = output.factors + side * output.side_size,
-         .signs = has_signs ? output.signs : nullptr,
-         .conjugate = (is_hermitian() && second) != (operation == Operation::conjugate_transpose),
-         .count = count,
-         .x = on_device(x),
-         .abort = &output.tally->abort},
-        store_.workspace);
-  }
-
-  Context& context_;
-  std::shared_ptr<const Structure> structure_;
-  AssemblyMaps maps_;
-  LocalFactorization<D> local_;
-  std::optional<DelayedFactorization<D>> delayed_;
-  FactorStore<D> store_{context_};
-  Sweeps sweeps_;
-  Method method_ = Method::cholesky;
-  /// What `sweeps_` was planned for.
-  Pivoting pivoting_ = Pivoting::local;
-};
-
-}  // namespace
+template FactorSummary summarize<float>(const Tally&, Method, Pivoting);
+template FactorSummary summarize<double>(const Tally&, Method, Pivoting);
 
 template <class T>
-std::unique_ptr<Factors<T>> make_factors(Context& context,
-                                         std::shared_ptr<const Structure> structure,
-                                         const ScheduleLimits& limits) {
+std::unique_ptr<EnqueuedFactors<T>> make_factors(Context& context,
+                                                 std::shared_ptr<const Structure> structure,
+                                                 const ScheduleLimits& limits) {
   return std::make_unique<DeviceFactors<T>>(context, std::move(structure), limits);
 }
 
-#define CORBEL_INSTANTIATE(T)                                                                   \
-  template std::unique_ptr<Factors<T>> make_factors(Context&, std::shared_ptr<const Structure>, \
-                                                    const ScheduleLimits&);
+#define CORBEL_INSTANTIATE(T)                                \
+  template std::unique_ptr<EnqueuedFactors<T>> make_factors( \
+      Context&, std::shared_ptr<const Structure>, const ScheduleLimits&);
 CORBEL_FOR_EACH_SCALAR(CORBEL_INSTANTIATE)
 
 }  // namespace corbel::cuda

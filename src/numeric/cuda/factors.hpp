@@ -21,12 +21,25 @@ struct ScheduleLimits {
   Index sweep_crowd = schedule::default_sweep_crowd;
 };
 
+struct Tally;
+
+template <class T>
+class EnqueuedFactors : public Factors<T> {
+ public:
+  /// As `factor` with local pivoting, but only enqueues. The tally is in device memory.
+  virtual const Tally* enqueue(const T* entries, const FactorRequest& request) = 0;
+};
+
+/// Of a tally in host memory, for factors whose real type is R. Throws if the kernels stalled.
+template <class R>
+FactorSummary summarize(const Tally& tally, Method method, Pivoting pivoting);
+
 /// Builds the schedule and uploads it; the factors themselves are allocated by the first `factor`.
 /// That waits for the stream once, at its end. Sweeps only enqueue, and take at most `sweep_width`
 /// vectors.
 template <class T>
-std::unique_ptr<Factors<T>> make_factors(Context& context,
-                                         std::shared_ptr<const Structure> structure,
-                                         const ScheduleLimits& limits = {});
+std::unique_ptr<EnqueuedFactors<T>> make_factors(Context& context,
+                                                 std::shared_ptr<const Structure> structure,
+                                                 const ScheduleLimits& limits = {});
 
 }  // namespace corbel::cuda

@@ -100,6 +100,13 @@ GpuSearch find_gpu() {
   return {describe_once(device), {}};
 }
 
+bool is_capturing(CUstream_st* stream) {
+  if (stream == nullptr) return false;  // the default stream cannot be captured
+  cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
+  check(cudaStreamIsCapturing(stream, &status), "asking about the stream");
+  return status != cudaStreamCaptureStatusNone;
+}
+
 void copy_bytes(void* to, const void* from, std::size_t bytes, CUstream_st* stream) {
   if (bytes == 0) return;
   if (stream == nullptr && !gpu_is_started() && !is_device_memory(to) && !is_device_memory(from)) {

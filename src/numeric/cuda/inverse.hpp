@@ -9,6 +9,7 @@
 #include "numeric/cuda/factors.hpp"
 #include "numeric/cuda/matrix.hpp"
 #include "numeric/cuda/permute.hpp"
+#include "numeric/cuda/record.hpp"
 #include "numeric/cuda/scaling.hpp"
 
 namespace corbel::cuda {
@@ -21,7 +22,12 @@ class Inverse {
   /// Factors A as scaled, and waits for the stream once.
   virtual FactorOutcome factor(const DeviceMatrix<T>& a, Exponents scaling,
                                const FactorRequest& request) = 0;
+  /// The same with local pivoting, and no wait.
+  virtual DeviceOutcome enqueue_factor(const DeviceMatrix<T>& a, Exponents scaling,
+                                       const FactorRequest& request) = 0;
   [[nodiscard]] virtual Determinant determinant() const = 0;
+  /// As Executor::factors.
+  [[nodiscard]] virtual Factors<T>* factors() = 0;
   /// As Executor::apply_inverse; `scaling` is that of op(A).
   virtual void apply(Operation operation, Exponents scaling, DenseView<const T> b, DenseView<T> x,
                      bool add) = 0;
@@ -35,6 +41,7 @@ class InverseIn final : public Inverse<T> {
       : context_(context),
         scratch_(scratch),
         entry_count_(static_cast<Offset>(structure->entries.size())),
+        border_(structure->border),
         slots_(context),
         positions_(context),
         non_finite_(context),
@@ -47,12 +54,7 @@ class InverseIn final : public Inverse<T> {
 
   FactorOutcome factor(const DeviceMatrix<T>& a, Exponents scaling,
                        const FactorRequest& request) override {
-    F* entries = scratch_.borrow<F>(entry_count_);
-    if (!std::exchange(non_finite_is_clear_, false)) {
-      context_.fill(non_finite_.data(), 0xff, sizeof(FirstPlace));
-    }
-    scatter_scaled(context_, a.rows(), a.values(), scaling, slots_.view(), entries,
-                   non_finite_.data());
+    const F* entries = scale(a, scaling);
     const FirstPlace* place = context_.download_later(non_finite_.data());
     FactorOutcome outcome{factors_->factor(entries, request)};
     non_finite_is_clear_ = *place == no_place;
@@ -60,7 +62,19 @@ class InverseIn final : public Inverse<T> {
     return outcome;
   }
 
+  DeviceOutcome enqueue_factor(const DeviceMatrix<T>& a, Exponents scaling,
+                               const FactorRequest& request) override {
+    non_finite_is_clear_ = false;  // a graph cannot count on what came before it
+    return {factors_->enqueue(scale(a, scaling), request), non_finite_.data(),
+            summarize<RealOf<F>>};
+  }
+
   [[nodiscard]] Determinant determinant() const override { return factors_->determinant(); }
+
+  Factors<T>* factors() override {
+    if constexpr (std::is_same_v<T, F>) return factors_.get();
+    return nullptr;
+  }
 
   void apply(Operation operation, Exponents scaling, DenseView<const T> b, DenseView<T> x,
              bool add) override {
@@ -80,6 +94,7 @@ class InverseIn final : public Inverse<T> {
       }
       permute_in(context_, in, some_b, work);
       factors_->forward(work, count, operation);
+      context_.fill(work + (b.rows - border_) * count, 0, border_ * count * sizeof(F));
       factors_->backward(work, count, operation);
       permute_out<T>(context_, out, work, {x.data + first * x.stride, x.rows, count, x.stride},
                      add);
@@ -89,6 +104,16 @@ class InverseIn final : public Inverse<T> {
  private:
   /// Rows for one host thread at a time: enough to outweigh waking it.
   static constexpr Offset grain = Offset{1} << 16;
+
+  const F* scale(const DeviceMatrix<T>& a, Exponents scaling) {
+    F* entries = scratch_.borrow<F>(entry_count_);
+    if (!std::exchange(non_finite_is_clear_, false)) {
+      context_.fill(non_finite_.data(), 0xff, sizeof(FirstPlace));
+    }
+    scatter_scaled(context_, a.rows(), a.values(), scaling, slots_.view(), entries,
+                   non_finite_.data());
+    return entries;
+  }
 
   void upload_positions(const Structure& structure) {
     column_positions_ = structure.symmetric ? 0 : structure.n;
@@ -103,13 +128,14 @@ class InverseIn final : public Inverse<T> {
   Context& context_;
   Scratch& scratch_;
   Offset entry_count_;
+  Offset border_;
   DeviceOffsets slots_;
   /// Of the rows, and from `column_positions_` on, of the columns.
   Buffer<Index> positions_;
   Offset column_positions_ = 0;
   Buffer<FirstPlace> non_finite_;
   bool non_finite_is_clear_ = false;
-  std::unique_ptr<Factors<F>> factors_;
+  std::unique_ptr<EnqueuedFactors<F>> factors_;
 };
 
 }  // namespace corbel::cuda

@@ -40,10 +40,21 @@ class DeviceMatrix {
       gather(a_, given, hermitian);
     }
     if (shift.empty()) return;
-    auto* copy = scratch.borrow<double>(n());
-    context_.upload(copy, shift.data(), shift.size_bytes());
+    double* copy = kept_shift_.data();
+    if (copy == nullptr) {
+      copy = scratch.borrow<double>(n());
+      context_.upload(copy, shift.data(), shift.size_bytes());
+    }
     shift_diagonal(context_, rows(), copy, a_.values.data());
   }
+
+  /// Later loads take this shift from device memory, as a graph must.
+  void keep_shift(std::span<const double> shift) {
+    if (kept_shift_.data() == nullptr) kept_shift_.assign(shift);
+  }
+
+  /// For when a graph may change A behind the host's back, or Aᵀ was gathered only in a capture.
+  void forget_transposed() { transposed_is_current_ = false; }
 
   Operand<T> operand(Operation operation) {
     if (operation == Operation::none) return a_.operand(false);
@@ -82,6 +93,7 @@ class DeviceMatrix {
   Stored a_;
   std::unique_ptr<Stored> transposed_;
   bool transposed_is_current_ = false;
+  Buffer<double> kept_shift_{context_};
 };
 
 }  // namespace corbel::cuda

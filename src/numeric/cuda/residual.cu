@@ -4,7 +4,7 @@
 #include <limits>
 
 #include "numeric/cuda/elementwise.cuh"
-#include "numeric/cuda/vector.hpp"
+#include "numeric/cuda/relative_error.cuh"
 
 namespace corbel::cuda {
 namespace {
@@ -17,8 +17,7 @@ constexpr int group_width = has_imaginary_part<V> ? 2 : 4;
 template <class V>
 constexpr int launch_width = group_width<V>* DeviceRows::arrival_sets;
 
-/// The maxima over the rows, for one vector. The names are Residual's.
-enum Measure { backward_error, scaled_error, componentwise, scaled_r, scaled_b, measure_count };
+constexpr Offset doubles_per_norm = sizeof(VectorNorms) / sizeof(double);
 
 /// The sums along a row: for each vector the parts of A x and then |A| |x|; last, the row's 1-norm,
 /// plain and scaled.
@@ -58,18 +57,6 @@ struct ResidualArguments {
   double* measures;
   SplitSums split;
 };
-
-/// r / (a x + b), with 0/0 as 0. Where a sum has overflowed the result errs on the large side.
-CORBEL_DEVICE double relative(double r, double a, double x, double b) {
-  if (r == 0) return 0;
-  double bound = a * x + b;
-  if (!(bound >= DBL_MIN && bound <= DBL_MAX) && a > 0) {
-    const double divisor = min(a, DBL_MAX);
-    r /= divisor;
-    bound = min(x + b / divisor, DBL_MAX);
-  }
-  return r / bound;
-}
 
 /// A block takes its share of the rows for `Width` vectors, and raises their measures once.
 template <class V, int Width>
@@ -158,13 +145,13 @@ void multiply_vector(Context& context, Scratch& scratch, const Operand<T>& a, co
 }
 
 template <class T>
-std::vector<Residual> find_residuals(Context& context, Scratch& scratch, const Operand<T>& a,
-                                     const int* row_exponents, const int* column_exponents,
-                                     DenseView<const T> b, DenseView<const T> x, DenseView<T> r) {
+DeviceResiduals enqueue_residuals(Context& context, Scratch& scratch, const Operand<T>& a,
+                                  const int* row_exponents, const int* column_exponents,
+                                  DenseView<const T> b, DenseView<const T> x, DenseView<T> r) {
   using V = OnDevice<T>;
   const CsrRows& rows = a.rows;
   // The norms of x and then the measures, so that one fill and one download serve both.
-  const Offset norms_size = b.columns * Offset{sizeof(VectorNorms) / sizeof(double)};
+  const Offset norms_size = b.columns * doubles_per_norm;
   const Offset size = norms_size + b.columns * measure_count;
   const Offset split_size =
       Offset{rows.split_segments} * DeviceRows::arrival_sets * RowSums<V, group_width<V>>::count;
@@ -191,9 +178,18 @@ std::vector<Residual> find_residuals(Context& context, Scratch& scratch, const O
                             results + norms_size + first * measure_count,
                             {split_sums, a.arrivals}});
   }
+  return {norms, results + norms_size};
+}
 
-  std::vector<double> host(size);
-  context.download(host.data(), results, size * sizeof(double));
+template <class T>
+std::vector<Residual> find_residuals(Context& context, Scratch& scratch, const Operand<T>& a,
+                                     const int* row_exponents, const int* column_exponents,
+                                     DenseView<const T> b, DenseView<const T> x, DenseView<T> r) {
+  const DeviceResiduals found =
+      enqueue_residuals(context, scratch, a, row_exponents, column_exponents, b, x, r);
+  const Offset norms_size = b.columns * doubles_per_norm;
+  std::vector<double> host(norms_size + b.columns * measure_count);
+  context.download(host.data(), found.norms, host.size() * sizeof(double));
   std::vector<Residual> residuals(b.columns);
   for (Offset k = 0; k < b.columns; ++k) {
     residuals[k] =
@@ -204,6 +200,9 @@ std::vector<Residual> find_residuals(Context& context, Scratch& scratch, const O
 
 #define CORBEL_INSTANTIATE(T)                                                                      \
   template void multiply_vector(Context&, Scratch&, const Operand<T>&, const T*, T*);              \
+  template DeviceResiduals enqueue_residuals(Context&, Scratch&, const Operand<T>&, const int*,    \
+                                             const int*, DenseView<const T>, DenseView<const T>,   \
+                                             DenseView<T>);                                        \
   template std::vector<Residual> find_residuals(Context&, Scratch&, const Operand<T>&, const int*, \
                                                 const int*, DenseView<const T>,                    \
                                                 DenseView<const T>, DenseView<T>);

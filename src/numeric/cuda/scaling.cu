@@ -3,15 +3,11 @@
 
 #include <algorithm>
 
-#include "numeric/cuda/elementwise.cuh"
+#include "numeric/cuda/scaling_steps.cuh"
 
 namespace corbel::cuda {
 namespace {
 
-/// Each sweep halves the exponents' distance from zero, so this many cover any double.
-constexpr int most_sweeps = 14;
-/// After a sweep with no larger step, every row and column has an entry within 2^this of 1.
-constexpr int settled_step = 2;
 /// Added to the exponents of maxima, so that zero can stand for a row or column of zeros.
 constexpr int bias = 1 << 28;
 /// As many as a multiprocessor can hold, or a few more.
@@ -19,21 +15,6 @@ constexpr unsigned blocks_per_multiprocessor = 6;
 
 CORBEL_DEVICE int exponent_at(const int* exponents, Offset i) {
   return exponents != nullptr ? exponents[i] : 0;
-}
-
-/// What to take from the exponents of both its row and its column to bring a number in
-/// [2^exponent, 2^(exponent + 1)) into [1/2, 2).
-CORBEL_DEVICE int half_step(int exponent) { return (exponent + 1) >> 1; }
-
-/// The larger of the real and imaginary parts' sizes, or 0 for NaN and Inf.
-template <class V>
-CORBEL_DEVICE double size_of(V x) {
-  if (!has_finite_parts(x)) return 0;
-  if constexpr (has_imaginary_part<V>) {
-    return max(std::fabs(x.re), std::fabs(x.im));
-  } else {
-    return std::fabs(x);
-  }
 }
 
 template <class V>
@@ -114,9 +95,7 @@ CORBEL_DEVICE int take_steps(const RuizArguments<V>& a, Exponents scaling, unsig
 
 CORBEL_DEVICE bool is_settled(const Progress* progress, int sweeps) {
   if (sweeps == 0) return false;
-  const int step = __ldcg(progress->largest_step + sweeps - 1);
-  return step == 0 || sweeps == most_sweeps ||
-         (sweeps >= equilibration_sweeps && step <= settled_step);
+  return is_settled_by(sweeps, __ldcg(progress->largest_step + sweeps - 1));
 }
 
 /// The whole iteration, so that the host need not ask how many sweeps it takes. A sweep has two

@@ -20,6 +20,8 @@ bool gpu_is_started() { return false; }
 
 bool is_device_memory(const void* /*pointer*/) { return false; }
 
+bool is_capturing(CUstream_st* /*stream*/) { return false; }
+
 void copy_bytes(void* to, const void* from, std::size_t bytes, CUstream_st* /*stream*/) {
   if (bytes > 0) std::memmove(to, from, bytes);
 }

@@ -25,10 +25,14 @@ std::byte* Stack::push(std::size_t bytes) {
 }
 
 void Team::run(const std::function<void()>& work, const std::function<void()>& aside) {
+  Interruption* const interruption = Interruption::current();
 #pragma omp parallel num_threads(stacks_.size())
   {
+    const Interruption::Scope scope(interruption);
     if (omp_get_thread_num() == 0) error_.guard(work);
     if (aside && omp_get_thread_num() == omp_get_num_threads() - 1) error_.guard(aside);
+      // Tasks run here, and so within the scope.
+#pragma omp barrier
   }
   error_.rethrow();
 }
@@ -48,6 +52,7 @@ void Team::share(Index count, const std::function<void(Index)>& body) {
   FirstError error;
   std::atomic<Index> next = 0;
   const auto help = [&] {
+    Interruption::listen();
     for (Index i = next++; i < count; i = next++) error.guard([&] { body(i); });
   };
   const Index helpers = std::min(count, static_cast<Index>(stacks_.size())) - 1;

@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "core/interruption.hpp"
 #include "core/parallel.hpp"
 #include "core/types.hpp"
 
@@ -43,6 +44,7 @@ class Team {
   /// Calls `body(i)` for each i in [0, count), with the help of any idle threads.
   template <class Body>
   void for_each(Index count, const Body& body) {
+    Interruption::poll();
     if (count > 1 && stacks_.size() > 1) {
       share(count, std::cref(body));
     } else {

@@ -19,7 +19,8 @@ TEST(Refinement, FgmresConvergesWhereRefinementDiverges) {
   });
   const Settings settings(tested(), std::numeric_limits<double>::epsilon());
   Report report;
-  System<Complex> system(view_of(nearby), settings, report);
+  System<Complex> system(make_problem(view_of(nearby).pattern, true, settings), nearby.values,
+                         settings, report);
   Ladder<Complex>(system, settings, report).factor(nearby.values, Start::as_analysed);
   system.load(a.values, Start::continued);
 
@@ -36,7 +37,7 @@ TEST(Refinement, FgmresConvergesWhereRefinementDiverges) {
                              workbench.r.reserve(1),
                              {Residual{}}};
     iterate.measure(0);
-    EXPECT_LE(refine(iterate, 1e-14), 3);
+    EXPECT_LE(refine(iterate, settings.standards()), 3);
     EXPECT_GT(error_of(iterate.residuals[0]), 1e-3);
     EXPECT_LE(fgmres(iterate, 0, 1e-14), 8);
     workbench.copy(iterate.x, x.view());

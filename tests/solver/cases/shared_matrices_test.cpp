@@ -105,7 +105,8 @@ TEST(SharedMatrices, TheCheckRejectsAMostlyZeroedSolution) {
   // No public call takes an x to check, so this one goes to the solver's parts.
   const Settings settings(tested(), std::numeric_limits<double>::epsilon());
   Report report;
-  System<double> system(view_of(a), settings, report);
+  System<double> system(make_problem(view_of(a).pattern, false, settings), a.values, settings,
+                        report);
   Ladder<double>(system, settings, report).factor(a.values, Start::as_analysed);
   Workbench<double>& workbench = system.workbench();
   const auto error_for = [&](const std::vector<double>& x) {

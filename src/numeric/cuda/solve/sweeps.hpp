@@ -28,6 +28,9 @@ struct Elimination {
 Elimination planned_elimination(const Structure& structure, Array<schedule::Panel> panels,
                                 int threads);
 
+/// Filling a value with this byte marks it as yet to be written.
+inline constexpr int unpublished_byte = 0xff;
+
 /// The device's copy of a sweep schedule and its maps.
 class Sweeps {
  public:
@@ -36,18 +39,25 @@ class Sweeps {
 
   void plan(const Elimination& elimination);
 
+  /// Readies the workspace for a pair of sweeps, as a forward one does itself.
+  template <class T>
+  void prepare(Buffer<T>& workspace, int count) {
+    const std::size_t size = ticket_elements + (pivots_ + inbox_size_) * count;
+    context_.fill(workspace.reserve(size), unpublished_byte, size * sizeof(T));
+  }
+
+  template <class T>
+  [[nodiscard]] static T* y_in(const Buffer<T>& workspace) {
+    return workspace.data() + ticket_elements;
+  }
+
   /// Fills in the schedule and the maps of `side`, and launches. `workspace` carries y from a
   /// forward sweep to the backward one.
   template <class T>
   void run(Direction direction, int side, SweepArguments<T> arguments, Buffer<T>& workspace) {
     const bool forward = direction == Direction::forward;
     const Maps& maps = maps_[std::min(side, sides_ - 1)];
-    constexpr std::size_t ticket_elements = 16;  // two each way, and the rest keep y aligned
-    constexpr int unpublished_byte = 0xff;
-    if (forward) {
-      const std::size_t size = ticket_elements + (pivots_ + inbox_size_) * arguments.count;
-      context_.fill(workspace.reserve(size), unpublished_byte, size * sizeof(T));
-    }
+    if (forward) prepare(workspace, arguments.count);
     arguments.low_fronts = low_fronts_.data();
     arguments.low_front_count = low_front_count_;
     arguments.tasks = forward ? forward_.data() : backward_.data();
@@ -56,12 +66,15 @@ class Sweeps {
     arguments.inbox_ends = maps.ends.data();
     arguments.inbox_slots = maps.slots.data();
     arguments.tickets = reinterpret_cast<unsigned*>(workspace.data()) + (forward ? 0 : 2);
-    arguments.y = workspace.data() + ticket_elements;
+    arguments.y = y_in(workspace);
     arguments.inboxes = arguments.y + pivots_ * arguments.count;
     launch_sweep(context_, direction, arguments);
   }
 
  private:
+  /// Two tickets each way, and the rest keep y aligned.
+  static constexpr std::size_t ticket_elements = 16;
+
   struct Maps {
     explicit Maps(Context& context) : positions(context), ends(context), slots(context) {}
     Buffer<Index> positions;
