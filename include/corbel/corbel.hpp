@@ -2,10 +2,12 @@
 #pragma once
 
 #include <corbel/choices.hpp>
+#include <corbel/dense_solve.hpp>
 #include <corbel/error.hpp>
 #include <corbel/io.hpp>
 #include <corbel/log.hpp>
 #include <corbel/matrix.hpp>
 #include <corbel/options.hpp>
+#include <corbel/products.hpp>
 #include <corbel/report.hpp>
 #include <corbel/sparse_solver.hpp>
