@@ -10,7 +10,7 @@ constexpr TextKey variable(std::string_view name) { return {"environment", name}
 inline constexpr TextKey version{"build", "version"};
 /// CUDA's versions are 1000 major + 10 minor. This one is absent from a build without CUDA.
 inline constexpr NumberKey toolkit{"build", "cuda"};
-inline constexpr TextKey architectures{"build", "architectures"};  ///< as CMake lists them
+inline constexpr TextKey architectures{"build", "architectures"};  ///< such as "80-real 90"
 
 inline constexpr TextKey host{"host", "name"};
 inline constexpr TextKey processor{"host", "processor"};
@@ -65,6 +65,7 @@ inline constexpr NumberKey ranks{"mpi", "ranks"};
 inline constexpr TextKey mpi_version{"mpi", "version"};
 inline constexpr NumberKey mpi_claims_cuda{"mpi", "claims_cuda"};
 inline constexpr TextKey steps_passed{"mpi", "steps_passed"};
+inline constexpr TextKey device_buffers{"mpi", "device_buffers"};  ///< how they reached MPI
 inline constexpr TextKey device_route{"mpi", "device_route"};
 
 /// The section of the readings that vary from run to run.
@@ -128,12 +129,17 @@ enum Slowdown : unsigned {
   power_brake = 0x80,
 };
 
+/// The values of `key::device_buffers`. MPI gets them directly if it claims CUDA support.
+inline constexpr std::string_view direct_buffers = "direct";
+inline constexpr std::string_view staged_buffers = "staged";
+
 /// The steps under mpirun, in order.
 namespace step {
 inline constexpr std::string_view answer = "ranks answer";
 inline constexpr std::string_view host = "host collective";
 inline constexpr std::string_view device = "device collective";
 inline constexpr std::string_view layer = "Corbel's layer";
+inline constexpr std::string_view end = "MPI ends";
 }  // namespace step
 
 }  // namespace corbel::doctor
