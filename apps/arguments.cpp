@@ -25,12 +25,13 @@ kkt3d, convection3d and helmholtz3d.
 Examples:
   corbel solve model:poisson3d-50
   corbel solve stiffness.mtx --rhs loads.csv --output displacements.npy
-  corbel inspect stiffness.mtx
+  corbel inspect stiffness.mtx --report stiffness.html
   corbel convert stiffness.rsa stiffness.npz
+  corbel doctor
   corbel solve --help
 
-Exit codes: 0 success, 1 no trustworthy answer, 2 bad usage or bad input,
-3 out of memory or a device failure.)";
+Exit codes: 0 success, 1 no trustworthy answer or a fault found by the doctor,
+2 bad usage or bad input, 3 out of memory or a device failure.)";
 
 constexpr const char* solve_footer = R"(Examples:
   corbel solve model:poisson3d-50
@@ -38,12 +39,22 @@ constexpr const char* solve_footer = R"(Examples:
   corbel solve kkt.mtx.gz --inertia --device gpu --json)";
 
 constexpr const char* inspect_footer = R"(Examples:
-  corbel inspect stiffness.mtx
+  corbel inspect stiffness.mtx --report stiffness.html
   corbel inspect model:solid3d-80 --device gpu --precision mixed --json)";
 
 constexpr const char* convert_footer = R"(Examples:
   corbel convert bcsstk17.tar.gz bcsstk17.npz
   corbel convert model:poisson3d-100 poisson.mtx.gz)";
+
+constexpr const char* doctor_footer = R"(Examples:
+  corbel doctor
+  corbel doctor --json > mine.json
+  corbel doctor --compare colleague.json
+  mpirun -np 4 corbel doctor
+
+It changes nothing, and exits with 1 if it finds a fault.)";
+
+constexpr const char* json_help = "Print one JSON object, also on failure";
 
 /// Such as 16GiB, 1.5G or 500MB. KB, MB, GB and TB are powers of 1000, the others of 1024.
 std::int64_t parse_bytes(const std::string& text) {
@@ -112,7 +123,7 @@ CLI::App& add_command(CLI::App& app, const char* name, const char* help, const c
                       Request& request) {
   CLI::App& command = *app.add_subcommand(name, help)->footer(footer)->group("Commands");
   add_path(command, "MATRIX", request.matrix, "A file, or model:FAMILY-K")->required();
-  command.add_flag("--json")->description("Print one JSON object, also on failure");
+  command.add_flag("--json")->description(json_help);
   add_number<int>(
       command, "--threads",
       [&](int threads) {
@@ -188,6 +199,8 @@ void add_inspect(CLI::App& app, Request& request) {
       add_command(app, "inspect", "Predict the work and memory of a solve; needs no GPU",
                   inspect_footer, request);
   inspect.callback([&] { request.command = Command::inspect; });
+  add_path(inspect, "--report", request.output, "Write a page with pictures and advice")
+      ->type_name("FILE.html");
   add_analysis_options(inspect, request);
   add_number<int>(
       inspect, "--ranks", [](int ranks) { return ranks == 1; }, "1; Corbel runs in one process", "")
@@ -199,6 +212,23 @@ void add_convert(CLI::App& app, Request& request) {
                                   convert_footer, request);
   convert.callback([&] { request.command = Command::convert; });
   add_path(convert, "OUTPUT", request.output, "A .mtx, .mtx.gz, .npz or .npy file")->required();
+}
+
+void add_doctor(CLI::App& app, Request& request) {
+  CLI::App& doctor = *app.add_subcommand("doctor", "Find out why this machine is wrong or slow")
+                          ->footer(doctor_footer)
+                          ->group("Commands");
+  doctor.callback([&] { request.command = Command::doctor; });
+  doctor.add_flag("--json")->description(json_help);
+  add_path(doctor, "--compare", request.other_machine, "Show what differs from a saved --json")
+      ->type_name("FILE");
+  const auto accept = [&](double seconds) {
+    request.timeout = seconds;
+    return seconds > 0 && seconds <= 3600;
+  };
+  add_number<double>(doctor, "--timeout", accept, "a number of seconds, above 0 and up to 3600",
+                     "After this, a step counts as hung (15)")
+      ->type_name("SECONDS");
 }
 
 }  // namespace
@@ -222,13 +252,15 @@ std::optional<std::string> parse_arguments(int count, const char* const* argumen
   add_solve(app, request);
   add_inspect(app, request);
   add_convert(app, request);
+  add_doctor(app, request);
 
   const auto fail = [&](std::string_view fault) {
     const std::vector<CLI::App*> commands = app.get_subcommands();
     if (commands.empty() && count > 1 && arguments[1][0] != '-') {
-      throw InputError(fmt::format(
-          "'{}' is not a command; they are solve, inspect and convert (see 'corbel --help')",
-          arguments[1]));
+      throw InputError(
+          fmt::format("'{}' is not a command; they are solve, inspect, convert and doctor (see "
+                      "'corbel --help')",
+                      arguments[1]));
     }
     throw InputError(fmt::format("{} (see 'corbel {}--help')", fault,
                                  commands.empty() ? "" : commands.front()->get_name() + " "));
@@ -242,7 +274,7 @@ std::optional<std::string> parse_arguments(int count, const char* const* argumen
   } catch (const CLI::ParseError& error) {
     fail(error.what());
   }
-  if (request.command == Command::none) fail("give a command: solve, inspect or convert");
+  if (request.command == Command::none) fail("give a command: solve, inspect, convert or doctor");
   if (request.arithmetic == Arithmetic::mixed_precision)
     request.options.precision = Precision::mixed;
   return std::nullopt;

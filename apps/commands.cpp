@@ -2,13 +2,19 @@
 
 #include <corbel/corbel.hpp>
 
+#include <algorithm>
 #include <filesystem>
 #include <tuple>
 
 #include <fmt/core.h>
 
+#include "comm/mpi_library.hpp"
+#include "core/system.hpp"
+#include "doctor/probes/examine.hpp"
 #include "input.hpp"
 #include "known_solution.hpp"
+#include "page/page.hpp"
+#include "wording.hpp"
 
 namespace corbel::cli {
 namespace {
@@ -56,7 +62,9 @@ class Job {
     outcome_.shape->entries = std::ssize(a.values);
     const bool single = request_.arithmetic == Arithmetic::single_precision;
     if (request_.command == Command::inspect) {
-      return single ? inspect(to_sparse<SingleOf<T>>(a)) : inspect(a);
+      const EliminationOrder order = single ? inspect(to_sparse<SingleOf<T>>(a)) : inspect(a);
+      if (!request_.output.empty()) write_page(a, order);
+      return;
     }
     const DenseMatrix<T> b =
         given_b ? to_dense<T>(std::move(*given_b)) : known_right_hand_side(a, request_.operation);
@@ -82,9 +90,21 @@ class Job {
     return solver;
   }
 
+  /// Returns the order if there is a page to draw.
   template <class T>
-  void inspect(const SparseMatrix<T>& a) {
-    reporting(analyse(a), outcome_, [] {});
+  EliminationOrder inspect(const SparseMatrix<T>& a) {
+    const SparseSolver<T> solver = analyse(a);
+    reporting(solver, outcome_, [] {});
+    return request_.output.empty() ? EliminationOrder{} : solver.elimination_order();
+  }
+
+  template <class T>
+  void write_page(const SparseMatrix<T>& a, const EliminationOrder& order) {
+    progress_.show("writing " + request_.output);
+    const Survey survey = survey_matrix(a, order, *outcome_.report, request_);
+    system::OutputFile file(request_.output);
+    file.write(html_page(request_, outcome_, survey));
+    file.commit();
   }
 
   template <class T>
@@ -147,14 +167,18 @@ class Job {
   Outcome& outcome_;
 };
 
+void refuse_to_replace_matrix(const Request& request, const char* option) {
+  std::error_code ignored;
+  if (std::filesystem::equivalent(request.matrix, request.output, ignored)) {
+    throw InputError(fmt::format("{} is the matrix; give {} another name", request.output, option));
+  }
+}
+
 /// Finds what would make a solve fail before its matrix is even read.
 void check_solve_request(const Request& request) {
   if (!request.output.empty()) {
     check_writable(request.output);
-    std::error_code ignored;
-    if (std::filesystem::equivalent(request.matrix, request.output, ignored)) {
-      throw InputError(request.output + " is the matrix; give --output another name");
-    }
+    refuse_to_replace_matrix(request, "--output");
   }
   // Only factoring, here of an empty matrix, asks whether there is a GPU.
   if (request.options.device == Device::gpu) {
@@ -176,6 +200,10 @@ void solve(const Request& request, Progress& progress, Outcome& outcome) {
 }
 
 void inspect(const Request& request, Progress& progress, Outcome& outcome) {
+  if (!request.output.empty()) {
+    system::OutputFile::check(request.output);
+    refuse_to_replace_matrix(request, "--report");
+  }
   Job(request, progress, outcome).run(load_square_matrix(request, progress, outcome), std::nullopt);
   outcome.message = "analysed";
 }
@@ -186,6 +214,28 @@ void convert(const Request& request, Progress& progress, Outcome& outcome) {
   progress.show("writing " + request.output);
   std::visit([&](const auto& a) { write_matrix(request.output, a); }, matrix);
   outcome.message = "converted";
+}
+
+void diagnose(const Request& request, Outcome& outcome) {
+  std::optional<doctor::Readings> other;
+  if (!request.other_machine.empty() && is_first_rank()) {
+    other = read_saved_readings(request.other_machine);
+  }
+  doctor::ExaminationSettings settings;
+  settings.timeout = request.timeout.value_or(settings.timeout);
+  auto [ranks, findings] = doctor::examine(settings);
+  const auto faults = std::ranges::count_if(findings, doctor::is_fault, &doctor::Finding::severity);
+  outcome.message = faults == 0 ? "no fault found" : counted(faults, "fault") + " found";
+  Diagnosis& diagnosis = outcome.diagnosis.emplace();
+  if (other) diagnosis.differences = doctor::compare(ranks.front(), *other);
+  diagnosis.ranks = std::move(ranks);
+  diagnosis.findings = std::move(findings);
+  diagnosis.faults = faults;
+}
+
+bool is_first_rank() {
+  const std::optional<comm::Launch> launch = comm::find_launch();
+  return !launch || launch->rank == 0;
 }
 
 }  // namespace corbel::cli

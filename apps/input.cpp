@@ -9,6 +9,7 @@ AnyMatrix read(const std::string& path, FilePart part, Progress& progress, Outco
   progress.show("reading " + path);
   MatrixFile file = read_file(path, part);
   outcome.warnings.insert(outcome.warnings.end(), file.warnings.begin(), file.warnings.end());
+  if (part == FilePart::matrix) outcome.comments = std::move(file.comments);
   return std::move(file.matrix);
 }
 

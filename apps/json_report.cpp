@@ -1,7 +1,11 @@
+// All JSON is in this file, since its library is slow to compile.
+#include <cmath>
 #include <limits>
 
+#include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
+#include "core/system.hpp"
 #include "outcome.hpp"
 
 namespace corbel::cli {
@@ -73,7 +77,81 @@ void add_solution(Json& object, const Outcome& outcome) {
   object["steps"] = report.steps;
 }
 
+Json value_of(const std::optional<doctor::Reading>& reading) {
+  if (!reading) return nullptr;
+  if (const auto* text = std::get_if<std::string>(&reading->value)) return *text;
+  const double number = std::get<double>(reading->value);
+  return number >= 0 && number == std::floor(number) ? whole_number(number) : Json(number);
+}
+
+void add_diagnosis(Json& object, const std::optional<Diagnosis>& diagnosis) {
+  for (const char* key : {"findings", "ranks", "differences"}) object[key] = nullptr;
+  if (!diagnosis) return;
+  if (diagnosis->faults > 0) object["status"] = "fault_found";
+  Json& findings = object["findings"] = Json::array();
+  for (const doctor::Finding& finding : diagnosis->findings) {
+    findings.push_back({{"check", finding.check},
+                        {"severity", to_string(finding.severity)},
+                        {"message", finding.message},
+                        {"remedy", finding.remedy}});
+  }
+  for (const doctor::Readings& readings : diagnosis->ranks) {
+    Json& sections = object["ranks"].emplace_back(Json::object());
+    if (!readings.all().empty()) sections["environment"] = Json::object();
+    for (const doctor::Reading& reading : readings.all()) {
+      const std::size_t dot = reading.name.find('.');
+      sections[reading.name.substr(0, dot)][reading.name.substr(dot + 1)] = value_of(reading);
+    }
+  }
+  if (!diagnosis->differences) return;
+  Json& differences = object["differences"] = Json::array();
+  for (const auto& [name, here, other] : *diagnosis->differences) {
+    differences.push_back({{"name", name}, {"here", value_of(here)}, {"other", value_of(other)}});
+  }
+}
+
+doctor::Readings parse_readings(std::string_view text) {
+  // Copying a deeply nested value would overflow the stack.
+  const auto guard = [](int depth, Json::parse_event_t /*event*/, const Json& /*value*/) {
+    constexpr int deepest = 8;
+    if (depth > deepest) throw InputError("is nested too deeply");
+    return true;
+  };
+  const Json saved = Json::parse(text, guard);
+  const Json ranks = saved.is_object() ? saved.value("ranks", Json()) : Json();
+  if (!ranks.is_array() || ranks.empty() || !ranks[0].is_object() || ranks[0].empty()) {
+    throw InputError("holds no readings under \"ranks\"");
+  }
+  doctor::Readings readings;
+  for (const auto& [section, items] : ranks[0].items()) {
+    if (!items.is_object()) throw InputError("has readings that are in no section");
+    for (const auto& [item, value] : items.items()) {
+      const std::string name = section + '.' + item;
+      if (value.is_number()) readings.set({name, value.get<double>()});
+      if (value.is_string()) readings.set({name, value.get<std::string>()});
+      if (value.is_structured()) throw InputError("has a reading that is no number or text");
+    }
+  }
+  return readings;
+}
+
 }  // namespace
+
+doctor::Readings read_saved_readings(const std::string& path) {
+  const auto refusal = [&](std::string_view reason) {
+    return InputError(
+        fmt::format("{}: {}; --compare takes what `corbel doctor --json` printed", path, reason));
+  };
+  try {
+    return parse_readings(system::InputFile(path).bytes());
+  } catch (const InputError& error) {
+    throw refusal(error.what());
+  } catch (const Json::parse_error& error) {
+    throw refusal(fmt::format("is not JSON, or is cut short, at byte {}", error.byte));
+  } catch (const Json::exception&) {
+    throw refusal("holds a number that is out of range");
+  }
+}
 
 std::string json_report(const Request& request, const Outcome& outcome) {
   Json object{{"status", to_string(outcome.status)}, {"message", outcome.message}};
@@ -83,6 +161,8 @@ std::string json_report(const Request& request, const Outcome& outcome) {
     read.add("rows", shape.rows);
     read.add("columns", shape.columns);
     read.add("nnz", shape.entries);
+  } else if (request.command == Command::doctor) {
+    add_diagnosis(object, outcome.diagnosis);
   } else if (request.command != Command::none) {
     add_analysis(object, request, outcome);
   }

@@ -10,7 +10,13 @@
 namespace corbel::cli {
 namespace {
 
-enum ExitCode { success = 0, no_trustworthy_answer = 1, bad_input = 2, machine_failure = 3 };
+enum ExitCode {
+  success = 0,
+  no_trustworthy_answer = 1,
+  fault_found = 1,
+  bad_input = 2,
+  machine_failure = 3,
+};
 
 ExitCode exit_code(Status status) {
   switch (status) {
@@ -32,6 +38,7 @@ ExitCode exit_code(Status status) {
 }
 
 void run(const Request& request, Outcome& outcome) {
+  if (request.command == Command::doctor) return diagnose(request, outcome);
   // Files are read and written on OpenMP's default number of threads.
   if (request.options.threads > 0) omp_set_num_threads(request.options.threads);
   Progress progress;
@@ -47,6 +54,12 @@ ExitCode print(const std::string& text, ExitCode code) {
 }
 
 ExitCode report(const Request& request, const Outcome& outcome) {
+  if (outcome.diagnosis) {
+    // A launcher would take another rank's exit code for a reason to kill the one that reports.
+    if (!is_first_rank()) return success;
+    return print((request.json ? json_report : text_diagnosis)(request, outcome),
+                 outcome.diagnosis->faults > 0 ? fault_found : success);
+  }
   const ExitCode code = exit_code(outcome.status);
   if (code != success) {
     for (const std::string& warning : outcome.warnings) {

@@ -10,6 +10,8 @@
 #include <vector>
 
 #include "arguments.hpp"
+#include "doctor/checks/compare.hpp"
+#include "doctor/host/finding.hpp"
 
 namespace corbel::cli {
 
@@ -21,6 +23,14 @@ struct Shape {
   bool complex = false;
 };
 
+/// What the doctor saw and found.
+struct Diagnosis {
+  std::vector<doctor::Readings> ranks;
+  doctor::Findings findings;
+  std::int64_t faults = 0;
+  std::optional<std::vector<doctor::Difference>> differences;  ///< from the other machine
+};
+
 struct Outcome {
   Status status = Status::ok;
   std::string message;
@@ -28,6 +38,7 @@ struct Outcome {
 
   double read_seconds = 0;
   std::optional<Shape> shape;
+  std::vector<std::string> comments;  ///< of the matrix's file
   std::int64_t right_hand_sides = 1;
   std::optional<Report> report;  ///< from the analysis on
   bool factored = false;
@@ -35,6 +46,7 @@ struct Outcome {
   std::optional<double> forward_error;  ///< ‖x − known x‖∞ / ‖known x‖∞
   std::optional<double> condition;
   std::optional<LogDeterminant<std::complex<double>>> determinant;
+  std::optional<Diagnosis> diagnosis;
 };
 
 /// Mixed precision may have given way to double.
@@ -47,7 +59,12 @@ inline Arithmetic arithmetic_used(const Request& request, const Report& report) 
 /// For people, after success.
 std::string text_report(const Request& request, const Outcome& outcome);
 
+std::string text_diagnosis(const Request& request, const Outcome& outcome);
+
 /// For scripts: one object, which has all the keys of its command, null where they are unknown.
 std::string json_report(const Request& request, const Outcome& outcome);
+
+/// The first rank's readings in a file that holds the doctor's `json_report`. Throws InputError.
+doctor::Readings read_saved_readings(const std::string& path);
 
 }  // namespace corbel::cli

@@ -5,46 +5,13 @@
 
 #include "core/system.hpp"
 #include "outcome.hpp"
+#include "wording.hpp"
 
 namespace corbel::cli {
 namespace {
 
-/// Such as 1,234,567.
-std::string grouped(std::int64_t number) {
-  std::string text = std::to_string(number);
-  for (auto place = std::ssize(text) - 3; place > 0; place -= 3) text.insert(place, 1, ',');
-  return text;
-}
-
-std::string counted(std::int64_t number, std::string_view noun) {
-  return fmt::format("{} {}{}", grouped(number), noun, number == 1 ? "" : "s");
-}
-
-std::string duration(double seconds) {
-  if (seconds < 0.9995) return fmt::format("{:.3g} ms", std::round(seconds * 1e5) / 1e2);
-  return fmt::format("{:.{}f} s", seconds, seconds < 10 ? 2 : 1);
-}
-
-std::string describe(const Shape& shape) {
-  return fmt::format("{} x {}, {}, {} {}", grouped(shape.rows), grouped(shape.columns),
-                     shape.complex ? "complex" : "real", grouped(shape.entries),
-                     shape.entries == 1 ? "entry" : "entries");
-}
-
-const char* describe(Kind kind, bool analysed_only) {
-  if (kind == Kind::spd) {
-    return analysed_only ? "spd, if Cholesky succeeds" : "spd (positive definite), by Cholesky";
-  }
-  if (kind == Kind::symmetric) return "symmetric, by LDL^T";
-  return kind == Kind::hermitian ? "hermitian, by LDL^H" : "general, by LU";
-}
-
-const char* describe(Ordering ordering) {
-  return ordering == Ordering::nested_dissection ? "nested dissection" : "minimum degree";
-}
-
 /// In decimal, though it may be far beyond the range of a double.
-std::string describe(const LogDeterminant<std::complex<double>>& determinant) {
+std::string in_decimal(const LogDeterminant<std::complex<double>>& determinant) {
   const std::complex<double> sign = determinant.sign;
   if (sign == 0.0) return "0";
   const double digits = determinant.log_magnitude / std::numbers::ln10;
@@ -68,9 +35,7 @@ class Writer {
   }
 
  private:
-  void line(std::string_view label, std::string_view value) {
-    text_ += fmt::format("{:<16}{}\n", label, value);
-  }
+  void line(std::string_view label, std::string_view value) { text_ += labelled(label, value); }
 
   void write_analysis(const Report& report) {
     const bool solved = outcome_.solved;
@@ -99,7 +64,7 @@ class Writer {
                                   grouped(inertia->negative), grouped(inertia->zero)));
     }
     if (outcome_.condition) line("Condition", fmt::format("about {:.2g}", *outcome_.condition));
-    if (outcome_.determinant) line("Determinant", describe(*outcome_.determinant));
+    if (outcome_.determinant) line("Determinant", in_decimal(*outcome_.determinant));
     if (report.steps.empty()) line("Safeguards", "none needed");
     for (const std::string& step : report.steps) {
       line(&step == report.steps.data() ? "Safeguards" : "", step);

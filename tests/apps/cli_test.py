@@ -79,7 +79,7 @@ class CommandLineTest(unittest.TestCase):
 
     def test_help_and_version(self) -> None:
         self.assertRegex(self.run_corbel("--version").stdout, rb"^corbel \d+\.\d+\.\d+\n$")
-        for command in ("", "solve", "inspect", "convert"):
+        for command in ("", "solve", "inspect", "convert", "doctor"):
             self.assertIn(b"Examples:", self.run_corbel(f"{command} --help").stdout)
 
     def test_solves_a_model_problem(self) -> None:
