@@ -3,5 +3,6 @@
 #define CORBEL_CORBEL_H
 
 #include <corbel/c/common.h>
+#include <corbel/c/sparse.h>
 
 #endif
