@@ -53,8 +53,9 @@ class BatchSolver {
   void refactor(std::span<const T> values);
   void refactor(std::span<const std::span<const T>> values);
 
-  /// Solves op(Aₘ) xₘ = bₘ, where all members have one size. With k right-hand sides each, member m
-  /// has the columns from m k on. `x` may be `b`; if it is not, a member that fails gets NaN.
+  /// Solves op(Aₘ) xₘ = bₘ. Members of one size may lie side by side: with k right-hand sides each,
+  /// member m has the columns from m k on. Or b has the rows of one member after another. `x` may
+  /// be `b`; if it is not, a member that fails gets NaN.
   void solve(DenseView<const T> b, DenseView<T> x, Operation operation = Operation::none);
   /// The same with a view for each member, of any number of columns.
   void solve(std::span<const DenseView<const T>> b, std::span<const DenseView<T>> x,
@@ -68,13 +69,25 @@ class BatchSolver {
   [[nodiscard]] Report report(std::int64_t member) const;
   /// Of the whole batch: sums of the members' counts, and the largest of their errors.
   [[nodiscard]] Report report() const;
+  /// Of the whole batch, while no member needs a safer method. Known after analysis.
+  [[nodiscard]] MemoryEstimate memory_estimate() const;
 
   /// As SparseSolver::inertia.
   [[nodiscard]] Inertia inertia(std::int64_t member);
-  /// Gives a member a solver of its own, with its present values factored, for whatever else a
+  /// Gives a member a solver of its own, with any values that it has factored, for whatever else a
   /// SparseSolver can tell. The reference lasts until the next `analyse` or `factor`. Give the
   /// member new values only through the batch.
   [[nodiscard]] SparseSolver<T>& solver(std::int64_t member);
+
+  // These are as in SparseSolver. Each active member must have been factored before any
+  // asynchronous call, and the status is the worst of any member.
+
+  void set_stream(CUstream_st* stream);
+  void set_tolerance(double tolerance);
+  void refactor_async(std::span<const T> values);
+  void solve_async(DenseView<const T> b, DenseView<T> x, Operation operation = Operation::none);
+  [[nodiscard]] AsyncStatus async_status();
+  [[nodiscard]] std::int64_t generation() const;
 
  private:
   class Implementation;

@@ -1,0 +1,2 @@
+corbel_module(batch . corbel_solver)
+corbel_ship(batch)

@@ -1,0 +1,87 @@
+// An analysed batch. It sends each member's work to the GPU's forests or to a solver of its own,
+// and moves a member from the one to the other on evidence.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "batch/arguments.hpp"
+#include "batch/own_solvers.hpp"
+#include "batch/together.hpp"
+
+namespace corbel {
+
+/// Operands have been checked. The object stays usable after any exception.
+class Batch {
+ public:
+  /// One pattern for all `count` members or one for each, with its values or an empty view.
+  Batch(std::span<const SparsePattern> patterns, std::span<const AnyColumns> values, Offset count,
+        const Settings& settings, ScalarType type);
+
+  [[nodiscard]] const Roster& roster() const { return roster_; }
+  void set_active(std::span<const std::uint8_t> mask);
+  /// Passes on the stream and the tolerance of the settings.
+  void follow_settings();
+
+  void factor(const Operands& values, bool is_afresh);
+  void solve(const Sides& sides, Operation operation);
+
+  void refactor_async(const Operands& values);
+  void solve_async(const Sides& sides, Operation operation);
+  AsyncStatus async_status();
+  [[nodiscard]] Offset generation() const;
+
+  /// The member keeps its own solver until it is next factored afresh.
+  AnySolver& lend_solver(Index member);
+  Inertia inertia(Index member);
+
+  // These are in reports.cpp.
+
+  [[nodiscard]] Report report(Index member) const;
+  [[nodiscard]] Report report() const;
+  [[nodiscard]] MemoryEstimate memory_estimate() const;
+
+ private:
+  /// Why a member of the forests has a solver of its own.
+  struct Leave {
+    const char* reason = nullptr;
+    bool is_lent = false;
+  };
+
+  [[nodiscard]] bool is_seated(Index member) const { return together_ && together_->has(member); }
+  [[nodiscard]] Place place_of(const Seat& seat) const;
+  void seat_members(std::span<const AnyColumns> values);
+  /// Gives every member without a seat its own solver.
+  void admit_unseated(std::span<const AnyColumns> values);
+  void leave(Index member, const char* reason);
+  void rejoin(Index member);
+
+  /// For the active members that have no seat.
+  [[nodiscard]] std::vector<Job> unseated_jobs(const Operands& input, const Operands* output) const;
+  [[nodiscard]] std::vector<Job> async_jobs(const Operands& input, const Operands* output) const;
+  void factor_together(const Operands& values, bool is_afresh);
+  void factor_own(std::vector<Job> jobs, OwnSolvers::Start start);
+  void require_room(std::span<const Job> jobs) const;
+  void take_verdicts();
+  void catch_up();
+  void require_factors(bool of_every_member) const;
+  void solve_together(const Sides& sides, Operation operation, std::vector<Job>& jobs);
+  void conclude(std::span<Job> jobs, const char* call);
+  AnySolver& own_solver(Index member, const char* reason);
+
+  /// The report of a member of the forests, without any text.
+  [[nodiscard]] Report figures_of(Index member) const;
+
+  const Settings& settings_;
+  ScalarType type_;
+  Roster roster_;
+  OwnSolvers own_;
+  std::optional<Together> together_;
+  std::vector<Leave> leaves_;
+  std::string cpu_reason_;  ///< if there are no forests
+  /// A graph may be replayed at any time, so from then on the device may know more than the host.
+  bool has_been_async_ = false;
+  Offset retired_generations_ = 0;  ///< of forests that gave way to the CPU
+};
+
+}  // namespace corbel
