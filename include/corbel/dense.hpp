@@ -156,6 +156,9 @@ struct BasicPivots {
       : data(pointer), width(sizeof(I)) {
     static_assert(sizeof(I) == 4 || sizeof(I) == 8, "pivots have 32 or 64 bits");
   }
+  template <class Other>
+  requires std::convertible_to<Other*, Void*> BasicPivots(BasicPivots<Other> other)
+      : data(other.data), width(other.width) {}
 };
 using Pivots = BasicPivots<void>;
 using ConstPivots = BasicPivots<const void>;
@@ -191,7 +194,7 @@ void trsm(Grid& grid, Side side, Triangle triangle, Operation operation, Diagona
 // Factorizations and their solves. NaN or infinity in the input throws InputError. A result that
 // is not finite throws SingularError from a solve, and AccuracyError from a factorization.
 
-/// A = L Lᴴ or Uᴴ U, in that triangle of A; the other is neither read nor written. Returns 0, or
+/// A = L Lᴴ or Uᴴ U, in that triangle of A; the other is ignored and left alone. Returns 0, or
 /// the order of the first leading minor that is not positive definite.
 [[nodiscard]] std::int64_t potrf(Grid& grid, Triangle triangle, View a);
 /// B = A⁻¹ B, given potrf's factor.

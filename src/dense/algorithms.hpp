@@ -9,7 +9,7 @@
 
 namespace corbel::cyclic {
 
-/// B = op(A) on some diagonals of B. The two may lie on different grids of the mesh's ranks, and B
+/// B = op(A) on some diagonals of B. The two may lie on different grids of the mesh's ranks, and each
 /// may be replicated along either axis or both.
 void redistribute(Mesh& mesh, const Matrix& a, const Matrix& b, Operation operation = as_is,
                   Diagonals where = {});
@@ -20,6 +20,8 @@ void permute(Mesh& mesh, Side side, std::span<const Index> sources, const Matrix
 [[nodiscard]] double largest_entry(Mesh& mesh, const Matrix& a, Diagonals where = {});
 /// The main diagonal, on every rank's host.
 [[nodiscard]] std::vector<Number> diagonal_of(Mesh& mesh, const Matrix& a);
+/// The place, from 1, of its first zero; or 0.
+[[nodiscard]] Index first_zero_pivot(Mesh& mesh, const Matrix& a);
 /// A *= to / from, without overflow or underflow in the ratio.
 void rescale(Mesh& mesh, double from, double to, const Matrix& a, Diagonals where = {});
 

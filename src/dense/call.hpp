@@ -25,6 +25,8 @@ class Call {
   /// not the call's.
   [[nodiscard]] Matrix matrix(const char* name, dense::ConstView view, Access access,
                               const Mesh* grid = nullptr);
+  /// The caller's memory where the queues can work on it: itself, or else a copy.
+  [[nodiscard]] Block operand(const char* name, Block block, Access access);
   /// A number that every rank must have been given alike.
   void same(const char* name, std::int64_t value);
   /// The same, for a choice among the enumerators up to `last`.

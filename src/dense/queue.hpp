@@ -14,16 +14,25 @@ struct Selection {
   Block columns{};
 };
 
-/// op(A) and what else `add` can do to an operand on the way.
-struct Source {
-  Block block;
+/// An Operation, or conjugation alone.
+struct Form {
   bool transpose = false;
   bool conjugate = false;
 
-  Source(Block a, Operation operation = as_is)
-      : block(a), transpose(operation != as_is), conjugate(operation == adjoint) {}
-  Source(Block a, bool transposes, bool conjugates)
-      : block(a), transpose(transposes), conjugate(conjugates) {}
+  Form(Operation operation = as_is)
+      : transpose(operation != as_is), conjugate(operation == adjoint) {}
+  Form(bool transposes, bool conjugates) : transpose(transposes), conjugate(conjugates) {}
+
+  /// The form that gives op(A)ᵀ.
+  [[nodiscard]] Form flipped() const { return {!transpose, conjugate}; }
+};
+
+/// op(A).
+struct Source : Form {
+  Block block;
+
+  Source(Block a, Form form = {}) : Form(form), block(a) {}
+  Source(Block a, bool transposes, bool conjugates) : Source(a, {transposes, conjugates}) {}
 };
 
 /// A stream on a GPU, or the calling thread on a CPU. Work may run at any time after its call, so

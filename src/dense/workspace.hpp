@@ -18,7 +18,9 @@ class Pool {
   /// Memory that no work on another queue still uses.
   [[nodiscard]] void* take(Offset bytes, const Queue& queue);
   void give_back(void* memory) noexcept;
-  void release_idle() noexcept;
+  /// Frees the idle pieces of `least` to `most` bytes.
+  void release_idle(Offset least = 0, Offset most = std::numeric_limits<Offset>::max()) noexcept;
+  [[nodiscard]] Offset held_bytes() const { return held_bytes_; }
 
   /// The most that was held at once, in use or idle.
   [[nodiscard]] Offset peak_bytes() const { return peak_bytes_; }
