@@ -9,8 +9,8 @@
 
 namespace corbel::cyclic {
 
-/// B = op(A) on some diagonals of B. The two may lie on different grids of the mesh's ranks, and each
-/// may be replicated along either axis or both.
+/// B = op(A) on some diagonals of B. The two may lie on different grids of the mesh's ranks, and
+/// each may be replicated along either axis or both.
 void redistribute(Mesh& mesh, const Matrix& a, const Matrix& b, Operation operation = as_is,
                   Diagonals where = {});
 /// In place, row i (on the left) or column i (on the right) becomes what `sources[i]` was.

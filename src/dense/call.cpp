@@ -53,16 +53,18 @@ void Call::check_layout(const char* name, const dense::ConstView& view, const Me
   const auto check = [&](const char* line, Offset size, Offset block, int source, int places,
                          Offset first, Offset count) {
     if (size < 0 || size > most_indices) {
-      refuse(fmt::format("{} has {} {}s; it must have from 0 to {}", name, size, line, most_indices));
+      refuse(
+          fmt::format("{} has {} {}s; it must have from 0 to {}", name, size, line, most_indices));
     }
-    if (block < 1) refuse(fmt::format("the {} block of {} is {}; it must be at least 1", line, name, block));
+    if (block < 1)
+      refuse(fmt::format("the {} block of {} is {}; it must be at least 1", line, name, block));
     if (source < 0 || source >= places) {
-      refuse(fmt::format("the {0} source of {1} is {2}, but the grid's {0}s are 0 to {3}", line, name,
-                         source, places - 1));
+      refuse(fmt::format("the {0} source of {1} is {2}, but the grid's {0}s are 0 to {3}", line,
+                         name, source, places - 1));
     }
     if (first < 0 || count < 0 || first > size || count > size - first) {
-      refuse(fmt::format("{0} {1}s from {1} {2} do not lie within the {3} of {4}", count, line, first,
-                         size, name));
+      refuse(fmt::format("{0} {1}s from {1} {2} do not lie within the {3} of {4}", count, line,
+                         first, size, name));
     }
   };
   const dense::Layout& layout = view.layout;
@@ -81,10 +83,12 @@ Matrix Call::matrix(const char* name, dense::ConstView view, Access access, cons
   require_type(name, view.local.type);
   check_layout(name, view, *grid);
   const dense::Layout& layout = view.layout;
-  const Axis rows = with_source(
-      grid->row_axis(static_cast<Index>(layout.rows), block_size(layout.row_block)), layout.row_source);
+  const Axis rows =
+      with_source(grid->row_axis(static_cast<Index>(layout.rows), block_size(layout.row_block)),
+                  layout.row_source);
   const Axis columns = with_source(
-      grid->column_axis(static_cast<Index>(layout.columns), block_size(layout.column_block)), layout.column_source);
+      grid->column_axis(static_cast<Index>(layout.columns), block_size(layout.column_block)),
+      layout.column_source);
   Block local{const_cast<void*>(view.local.data), type_, rows.local_size(), columns.local_size()};
   if (layout.stride != 0 && !local.empty()) {
     if (layout.stride < local.rows || layout.stride > most_indices) {
@@ -97,23 +101,30 @@ Matrix Call::matrix(const char* name, dense::ConstView view, Access access, cons
   Matrix part = Matrix{local, rows, columns}.part(
       static_cast<Index>(view.first_row), static_cast<Index>(view.first_column),
       static_cast<Index>(view.rows), static_cast<Index>(view.columns));
-  const std::pair<const char*, std::int64_t> shape[] = {
-      {"rows", view.rows},               {"columns", view.columns},
-      {"first row", view.first_row},     {"first column", view.first_column},
-      {"row block", layout.row_block},   {"column block", layout.column_block},
-      {"row source", layout.row_source}, {"column source", layout.column_source},
-      {"grid rows", rows.ranks},         {"grid order", rows.step}};
-  for (const auto& [what, value] : shape) numbers_.emplace_back(fmt::format("the {} of {}", what, name), value);
+  const std::pair<const char*, std::int64_t> shape[] = {{"rows", view.rows},
+                                                        {"columns", view.columns},
+                                                        {"first row", view.first_row},
+                                                        {"first column", view.first_column},
+                                                        {"row block", layout.row_block},
+                                                        {"column block", layout.column_block},
+                                                        {"row source", layout.row_source},
+                                                        {"column source", layout.column_source},
+                                                        {"grid rows", rows.ranks},
+                                                        {"grid order", rows.step}};
+  for (const auto& [what, value] : shape)
+    numbers_.emplace_back(fmt::format("the {} of {}", what, name), value);
   part.local = operand(name, part.local, access);
   return part;
 }
 
 Block Call::operand(const char* name, Block block, Access access) {
   if (block.empty()) return block;
-  if (block.data == nullptr) refuse(fmt::format("{} is null on a rank that holds part of it", name));
+  if (block.data == nullptr)
+    refuse(fmt::format("{} is null on a rank that holds part of it", name));
   // Kernels move a complex number in one access, which the host's alignment does not allow.
   const bool on_cpu = mesh_.backend().device() == Device::cpu;
-  const bool aligned = on_cpu || std::bit_cast<std::uintptr_t>(block.data) % size_of(block.type) == 0;
+  const bool aligned =
+      on_cpu || std::bit_cast<std::uintptr_t>(block.data) % size_of(block.type) == 0;
   if (aligned && mesh_.backend().can_address(block.data)) return block;
   const Block copy = workspace_.block(block.type, block.rows, block.columns);
   if (access != Access::write) mesh_.queue().upload(block, copy);
@@ -124,12 +135,14 @@ Block Call::operand(const char* name, Block block, Access access) {
 void Call::same(const char* name, std::int64_t value) { numbers_.emplace_back(name, value); }
 
 void Call::choice_among(const char* name, int value, int last) {
-  if (value < 0 || value > last) refuse(fmt::format("{} is {}, which names no choice", name, value));
+  if (value < 0 || value > last)
+    refuse(fmt::format("{} is {}, which names no choice", name, value));
   same(name, value);
 }
 
 void Call::triangle(Triangle triangle) {
-  if (triangle != Triangle::lower && triangle != Triangle::upper) refuse("the triangle must be lower or upper");
+  if (triangle != Triangle::lower && triangle != Triangle::upper)
+    refuse("the triangle must be lower or upper");
   same("the triangle", static_cast<int>(triangle));
 }
 
@@ -138,19 +151,24 @@ void Call::factor(const char* name, Number value) {
     refuse(fmt::format("{} has an imaginary part, but the matrices are real", name));
   }
   for (const double part : {value.real(), value.imag()}) {
-    numbers_.emplace_back(fmt::format("the bits of {}", name), std::bit_cast<std::int64_t>(part + 0.0));
+    numbers_.emplace_back(fmt::format("the bits of {}", name),
+                          std::bit_cast<std::int64_t>(part + 0.0));
   }
 }
 
-void Call::refuse(const std::string& reason) const { throw InputError(fmt::format("{}: {}", name_, reason)); }
+void Call::refuse(const std::string& reason) const {
+  throw InputError(fmt::format("{}: {}", name_, reason));
+}
 
 void Call::require_square(const char* name, const Matrix& a) const {
   if (a.rows.size == a.columns.size) return;
   refuse(fmt::format("{} is {} x {}; it must be square", name, a.rows.size, a.columns.size));
 }
 
-void Call::require_equal(const char* name, Offset value, const char* other_name, Offset other) const {
-  if (value != other) refuse(fmt::format("{} ({}) must equal {} ({})", name, value, other_name, other));
+void Call::require_equal(const char* name, Offset value, const char* other_name,
+                         Offset other) const {
+  if (value != other)
+    refuse(fmt::format("{} ({}) must equal {} ({})", name, value, other_name, other));
 }
 
 void Call::require_type(const char* name, dense::ScalarType type) const {

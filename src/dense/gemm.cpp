@@ -22,7 +22,8 @@ void gemm(Mesh& mesh, Operation a_operation, Operation b_operation, Number alpha
   if (alpha == 0.0 || c.empty()) return;
 
   const auto columns_of = [](const Matrix& x, Form form, Step step) {
-    return form.transpose ? x.row_range(step.first, step.width) : x.column_range(step.first, step.width);
+    return form.transpose ? x.row_range(step.first, step.width)
+                          : x.column_range(step.first, step.width);
   };
   const Form b_form = Form(b_operation).flipped();
   Panel left[] = {Panel(mesh), Panel(mesh)};

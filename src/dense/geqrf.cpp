@@ -85,7 +85,9 @@ void factor(Mesh& mesh, const Matrix& a, Block tau) {
     reflectors[step.slot].finish(tau.row_range(step.first, step.width));
   };
   stages.update_next = [&](Step step, Step next) { apply(ahead, step, next.first, next.end()); };
-  stages.update_rest = [&](Step step, Step next) { apply(mesh.queue(), step, next.end(), a.columns.size); };
+  stages.update_rest = [&](Step step, Step next) {
+    apply(mesh.queue(), step, next.end(), a.columns.size);
+  };
   const Index count = std::min(a.rows.size, a.columns.size);
   run_pipeline(mesh, cut(count, gathered_width(mesh, a), {a.columns}), stages);
 }
@@ -95,8 +97,12 @@ void for_each_block(Mesh& mesh, const Matrix& a, Block tau, const Axis& lines, D
                     const std::function<void(Step, const BlockReflector&)>& use) {
   BlockReflector reflectors[] = {BlockReflector(mesh), BlockReflector(mesh)};
   Stages stages;
-  stages.prepare = [&](Step step) { reflectors[step.slot].start(panel_of(a, step), lines.from(step.first)); };
-  stages.receive = [&](Step step) { reflectors[step.slot].finish(tau.row_range(step.first, step.width)); };
+  stages.prepare = [&](Step step) {
+    reflectors[step.slot].start(panel_of(a, step), lines.from(step.first));
+  };
+  stages.receive = [&](Step step) {
+    reflectors[step.slot].finish(tau.row_range(step.first, step.width));
+  };
   stages.update_rest = [&](Step step, Step /*next*/) { use(step, reflectors[step.slot]); };
   run_pipeline(mesh, cut_operand(mesh, a.columns, direction), stages);
 }
@@ -107,13 +113,16 @@ void geqrf(Mesh& mesh, const Matrix& a, Block tau) {
   in_wide_blocks(mesh, a, Diagonals::all(), [&](const Matrix& work) { factor(mesh, work, tau); });
 }
 
-void ormqr(Mesh& mesh, Side side, Operation operation, const Matrix& a, Block tau, const Matrix& c) {
+void ormqr(Mesh& mesh, Side side, Operation operation, const Matrix& a, Block tau,
+           const Matrix& c) {
   if (c.empty()) return;
   const bool left = side == Side::left;
-  const Direction direction = left == (operation == as_is) ? Direction::backward : Direction::forward;
+  const Direction direction =
+      left == (operation == as_is) ? Direction::backward : Direction::forward;
   for_each_block(mesh, a, tau, left ? c.rows : c.columns, direction,
                  [&](Step step, const BlockReflector& h) {
-                   h.apply(mesh.queue(), side, operation, left ? c.from(step.first, 0) : c.from(0, step.first));
+                   h.apply(mesh.queue(), side, operation,
+                           left ? c.from(step.first, 0) : c.from(0, step.first));
                  });
 }
 

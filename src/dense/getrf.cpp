@@ -20,7 +20,10 @@ std::vector<Index> sources_after(std::span<const Index> pivots, Index base, Inde
 class Elimination {
  public:
   Elimination(Mesh& mesh, const Matrix& a, bool pivoting)
-      : mesh_(mesh), a_(a), pivoting_(pivoting), workspace_(mesh),
+      : mesh_(mesh),
+        a_(a),
+        pivoting_(pivoting),
+        workspace_(mesh),
         pivots_(workspace_.block(Type::index, std::min(a.rows.size, a.columns.size))),
         slots_{{Panel(mesh)}, {Panel(mesh)}} {}
 
@@ -53,7 +56,9 @@ class Elimination {
     std::vector<Index> sources{};  ///< only where rows travel between ranks
   };
 
-  [[nodiscard]] Block pivots_of(Step step) const { return pivots_.row_range(step.first, step.width); }
+  [[nodiscard]] Block pivots_of(Step step) const {
+    return pivots_.row_range(step.first, step.width);
+  }
 
   void factor_panel(Step step) {
     Queue& queue = mesh_.backend().panel_queue();
@@ -62,7 +67,8 @@ class Elimination {
     on_gathered(mesh_, queue, panel, [&](Block whole) {
       pivoting_ ? queue.getrf(whole, pivots_of(step)) : queue.getrf_unpivoted(whole);
     });
-    if (pivoting_) slot.pivots = mesh_.all().start_broadcast(queue, pivots_of(step), first_owner(panel));
+    if (pivoting_)
+      slot.pivots = mesh_.all().start_broadcast(queue, pivots_of(step), first_owner(panel));
     slot.l.start(panel, as_is, panel.rows);
   }
 
@@ -88,7 +94,8 @@ class Elimination {
     const Panel& l = slots_[step.slot].l;
     const Matrix top = a_.part(step.first, first, step.width, end - first);
     const Matrix below = a_.part(step.end(), first, a_.rows.size - step.end(), end - first);
-    queue.trsm(Side::left, Triangle::lower, as_is, Diagonal::unit, l.rows(0, step.width), top.local);
+    queue.trsm(Side::left, Triangle::lower, as_is, Diagonal::unit, l.rows(0, step.width),
+               top.local);
     if (below.empty()) return;
 
     Workspace workspace(mesh_, queue);

@@ -96,7 +96,8 @@ std::int64_t local_rows(const Grid& grid, const Layout& layout) {
 }
 
 std::int64_t local_columns(const Grid& grid, const Layout& layout) {
-  return local_count(layout.columns, layout.column_block, grid.column(), layout.column_source, grid.columns());
+  return local_count(layout.columns, layout.column_block, grid.column(), layout.column_source,
+                     grid.columns());
 }
 
 }  // namespace corbel::dense

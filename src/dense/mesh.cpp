@@ -47,13 +47,16 @@ void Team::sum(Queue& queue, Block block) const {
   const auto share = [&](Offset member) {
     if (!shared) return block;
     const auto first = static_cast<Index>(block.columns * member / size());
-    return block.column_range(first, static_cast<Index>(block.columns * (member + 1) / size()) - first);
+    return block.column_range(first,
+                              static_cast<Index>(block.columns * (member + 1) / size()) - first);
   };
 
   const Block mine = share(rank());
   Workspace workspace(mesh_, queue);
   const Block terms = workspace.block(block.type, mine.rows, mine.columns * size());
-  const auto term = [&](int member) { return terms.column_range(member * mine.columns, mine.columns); };
+  const auto term = [&](int member) {
+    return terms.column_range(member * mine.columns, mine.columns);
+  };
   std::vector<Parcel> theirs;
   std::vector<Parcel> parts;
   for (int member = 0; member < size(); ++member) {
@@ -63,7 +66,8 @@ void Team::sum(Queue& queue, Block block) const {
   }
   queue.copy(mine, term(rank()));
   exchange(queue, theirs, parts);
-  for (int member = 0; member < size(); ++member) queue.add(1, term(member), member > 0 ? 1 : 0, {mine});
+  for (int member = 0; member < size(); ++member)
+    queue.add(1, term(member), member > 0 ? 1 : 0, {mine});
   if (!shared) return;
   for (Parcel& part : parts) part.block = mine;
   exchange(queue, parts, theirs);
@@ -72,7 +76,8 @@ void Team::sum(Queue& queue, Block block) const {
 void Team::all_gather(Queue& queue, Block all) const {
   if (size() == 1 || all.empty()) return;
   const Block mine = all.column_range(rank(), 1);
-  group_.all_gather_bytes(queue.expose(mine.data), queue.expose(all.data), mine.bytes(), place(queue));
+  group_.all_gather_bytes(queue.expose(mine.data), queue.expose(all.data), mine.bytes(),
+                          place(queue));
 }
 
 Mesh::Mesh(const Communicator& communicator, int rows, int columns, dense::GridOrder order,

@@ -32,10 +32,12 @@ class Team {
   }
   [[nodiscard]] comm::Request start_broadcast(Queue& queue, Block block, int root) const;
   /// A rank does not name itself.
-  void exchange(Queue& queue, std::span<const Parcel> sends, std::span<const Parcel> receives) const {
+  void exchange(Queue& queue, std::span<const Parcel> sends,
+                std::span<const Parcel> receives) const {
     start_exchange(queue, sends, receives).wait();
   }
-  [[nodiscard]] comm::Request start_exchange(Queue& queue, std::span<const Parcel> sends, std::span<const Parcel> receives) const;
+  [[nodiscard]] comm::Request start_exchange(Queue& queue, std::span<const Parcel> sends,
+                                             std::span<const Parcel> receives) const;
   /// In place, and to the same bits on every member.
   void sum(Queue& queue, Block block) const;
   /// `all` has a column for each member, of which this one has filled in its own.

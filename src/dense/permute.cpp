@@ -32,7 +32,8 @@ void permute(Mesh& mesh, Queue& queue, Side side, std::span<const Index> sources
     const Block strip = rows ? a.local.column_range(first, count) : a.local.row_range(first, count);
     Workspace workspace(mesh, queue);
     const auto parcel = [&](Index lines) {
-      return rows ? workspace.block(a.type(), lines, count) : workspace.block(a.type(), count, lines);
+      return rows ? workspace.block(a.type(), lines, count)
+                  : workspace.block(a.type(), count, lines);
     };
     std::vector<Parcel> sends;
     std::vector<Parcel> receives;

@@ -89,8 +89,11 @@ void in_wide_blocks(Mesh& mesh, const Matrix& a, Diagonals where,
   constexpr Index least_cycles = 2;
   const Index order = std::min(a.rows.size, a.columns.size);
   const Tuning tuning = mesh.backend().tuning(order);
-  const auto narrow = [&](const Axis& axis) { return axis.ranks > 1 && axis.block < tuning.least_block; };
-  const Index block = std::min(tuning.panel, order / least_cycles / std::max(a.rows.ranks, a.columns.ranks));
+  const auto narrow = [&](const Axis& axis) {
+    return axis.ranks > 1 && axis.block < tuning.least_block;
+  };
+  const Index block =
+      std::min(tuning.panel, order / least_cycles / std::max(a.rows.ranks, a.columns.ranks));
   if (!(narrow(a.rows) || narrow(a.columns)) || block < tuning.least_block) return work(a);
 
   Workspace workspace(mesh);

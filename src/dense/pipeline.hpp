@@ -24,7 +24,8 @@ enum class Direction { forward, backward };
 std::vector<Step> cut(Index count, Index widest, std::initializer_list<Axis> axes,
                       Direction direction = Direction::forward);
 /// Steps for an operand that is only read. They follow its blocks, unless those are narrow.
-std::vector<Step> cut_operand(Mesh& mesh, const Axis& axis, Direction direction = Direction::forward);
+std::vector<Step> cut_operand(Mesh& mesh, const Axis& axis,
+                              Direction direction = Direction::forward);
 
 /// The stages of a step, in order. All but the last work on the panel queue, and may be left out.
 struct Stages {

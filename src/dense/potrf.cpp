@@ -8,7 +8,8 @@ namespace corbel::cyclic {
 namespace {
 
 /// Factors a diagonal block, and divides it into the rest of its block column or row.
-void factor_panel(Mesh& mesh, Triangle triangle, const Matrix& corner, const Matrix& rest, Block info) {
+void factor_panel(Mesh& mesh, Triangle triangle, const Matrix& corner, const Matrix& rest,
+                  Block info) {
   const bool lower = triangle == Triangle::lower;
   const Axis& along = lower ? corner.rows : corner.columns;
   if (!(lower ? corner.columns : corner.rows).owns(0)) return;
@@ -23,7 +24,8 @@ void factor_panel(Mesh& mesh, Triangle triangle, const Matrix& corner, const Mat
   }
   if (rest.empty()) return;
   mesh.team(along).broadcast(queue, factor, along.source);
-  queue.trsm(lower ? Side::right : Side::left, triangle, adjoint, Diagonal::stored, factor, rest.local);
+  queue.trsm(lower ? Side::right : Side::left, triangle, adjoint, Diagonal::stored, factor,
+             rest.local);
 }
 
 Index eliminate(Mesh& mesh, Triangle triangle, const Matrix& a, Index count) {
@@ -48,7 +50,8 @@ Index eliminate(Mesh& mesh, Triangle triangle, const Matrix& a, Index count) {
   stages.prepare = [&](Step step) {
     const Index k = step.first;
     const Index end = step.end();
-    const Matrix rest = lower ? a.part(end, k, n - end, step.width) : a.part(k, end, step.width, n - end);
+    const Matrix rest =
+        lower ? a.part(end, k, n - end, step.width) : a.part(k, end, step.width, n - end);
     factor_panel(mesh, triangle, a.part(k, k, step.width, step.width), rest, infos.row_range(k, 1));
     const Operation form = lower ? as_is : adjoint;
     by_rows[step.slot].start(rest, form, a.rows.from(end));
@@ -60,7 +63,8 @@ Index eliminate(Mesh& mesh, Triangle triangle, const Matrix& a, Index count) {
   };
   stages.update_next = [&](Step step, Step next) {
     const Index length = n - next.first;
-    subtract(mesh.backend().panel_queue(), step, 0, lower ? length : next.width, lower ? next.width : length);
+    subtract(mesh.backend().panel_queue(), step, 0, lower ? length : next.width,
+             lower ? next.width : length);
   };
   stages.update_rest = [&](Step step, Step next) {
     subtract(mesh.queue(), step, next.width, n - next.end(), n - next.end());

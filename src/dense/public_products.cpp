@@ -16,16 +16,20 @@ using cyclic::Mesh;
 Matrix held_by(Call& call, int root, ConstScalars whole, std::int64_t stride, const Matrix& a,
                Access access) {
   const int ranks = call.mesh().all().size();
-  if (root < 0 || root >= ranks) call.refuse(fmt::format("the root is {}, but the ranks are 0 to {}", root, ranks - 1));
+  if (root < 0 || root >= ranks)
+    call.refuse(fmt::format("the root is {}, but the ranks are 0 to {}", root, ranks - 1));
   call.same("the root", root);
   const cyclic::Axis rows = a.rows.gathered_at(a.rows.place_of(root));
   const cyclic::Axis columns = a.columns.gathered_at(a.columns.place_of(root));
-  cyclic::Block local{const_cast<void*>(whole.data), a.type(), rows.local_size(), columns.local_size()};
+  cyclic::Block local{const_cast<void*>(whole.data), a.type(), rows.local_size(),
+                      columns.local_size()};
   if (!local.empty()) {
     call.require_type("the whole matrix", whole.type);
     if (stride < local.rows || stride > std::numeric_limits<Index>::max()) {
-      call.refuse(fmt::format("the stride of the whole matrix is {}; it must be at least its {} "
-                              "rows, and fit 32 bits", stride, local.rows));
+      call.refuse(
+          fmt::format("the stride of the whole matrix is {}; it must be at least its {} "
+                      "rows, and fit 32 bits",
+                      stride, local.rows));
     }
     local.stride = stride;
   }
@@ -41,14 +45,17 @@ void redistribute(Grid& grid, ConstView a, View b, Operation operation) {
 void redistribute(Grid& a_grid, ConstView a, Grid& b_grid, View b, Operation operation) {
   Call::run(a_grid, "redistribute", [&](Call& call) {
     const Mesh& other = Mesh::of(b_grid);
-    if (other.communicator().endpoint() != call.mesh().communicator().endpoint() && other.all().size() + call.mesh().all().size() > 2) {
+    if (other.communicator().endpoint() != call.mesh().communicator().endpoint() &&
+        other.all().size() + call.mesh().all().size() > 2) {
       call.refuse("the grids must be made of one communicator");
     }
     const Matrix from = call.matrix("A", a, Access::read);
     const Matrix to = call.matrix("B", b, Access::write, &other);
     call.choice("the operation", operation, cyclic::adjoint);
-    call.require_equal("the rows of B", to.rows.size, "those of op(A)", from.rows_of(operation).size);
-    call.require_equal("the columns of B", to.columns.size, "those of op(A)", from.columns_of(operation).size);
+    call.require_equal("the rows of B", to.rows.size, "those of op(A)",
+                       from.rows_of(operation).size);
+    call.require_equal("the columns of B", to.columns.size, "those of op(A)",
+                       from.columns_of(operation).size);
     call.begin();
     cyclic::redistribute(call.mesh(), from, to, operation);
   });
@@ -83,9 +90,10 @@ void gemm(Grid& grid, Operation a_operation, Operation b_operation, Number alpha
     call.factor("alpha", alpha);
     call.factor("beta", beta);
     call.require_equal("the rows of op(A)", left.rows_of(a_operation).size, "those of C", c.rows);
-    call.require_equal("the columns of op(B)", right.columns_of(b_operation).size, "those of C", c.columns);
-    call.require_equal("the columns of op(A)", left.columns_of(a_operation).size, "the rows of op(B)",
-                       right.rows_of(b_operation).size);
+    call.require_equal("the columns of op(B)", right.columns_of(b_operation).size, "those of C",
+                       c.columns);
+    call.require_equal("the columns of op(A)", left.columns_of(a_operation).size,
+                       "the rows of op(B)", right.rows_of(b_operation).size);
     call.begin();
     cyclic::gemm(call.mesh(), a_operation, b_operation, alpha, left, right, beta, sum);
   });
@@ -103,7 +111,8 @@ void trsm(Grid& grid, Side side, Triangle triangle, Operation operation, Diagona
     call.factor("alpha", alpha);
     call.require_square("A", factor);
     const bool left = side == Side::left;
-    call.require_equal(left ? "the rows of B" : "the columns of B", left ? b.rows : b.columns, "the order of A", a.rows);
+    call.require_equal(left ? "the rows of B" : "the columns of B", left ? b.rows : b.columns,
+                       "the order of A", a.rows);
     call.begin();
     if (alpha == 0.0) return call.mesh().queue().clear(x.local);
     if (alpha != 1.0) call.mesh().queue().add(alpha, x.local, 0, x);

@@ -29,7 +29,8 @@ void check_solution(Call& call, const Matrix& x) {
   if (is_finite(call, x)) return;
   throw SingularError(fmt::format(
       "{}: the solution is not finite, so the matrix is singular or nearly so, or its factors hold "
-      "NaN; check what the factorization returned", call.name()));
+      "NaN; check what the factorization returned",
+      call.name()));
 }
 
 void check_system(Call& call, const Matrix& a, const Matrix& b) {
@@ -47,11 +48,15 @@ Operation unitary_operation(Call& call, Operation operation, const Matrix& a) {
 }
 
 /// The caller's tau for the first `count` columns of a view, as a distributed column.
-Matrix tau_of(Call& call, ConstScalars tau, const ConstView& view, const Matrix& a, Index count, Access access) {
+Matrix tau_of(Call& call, ConstScalars tau, const ConstView& view, const Matrix& a, Index count,
+              Access access) {
   const Axis axis = a.columns.part(0, count);
-  const auto before = static_cast<Index>(local_count(view.first_column, view.layout.column_block,
-                                                     axis.rank, view.layout.column_source, axis.ranks));
-  const Block local = Block{const_cast<void*>(tau.data), a.type(), 0, 1}.row_range(before, axis.local_size()).shaped(axis.local_size(), 1);
+  const auto before =
+      static_cast<Index>(local_count(view.first_column, view.layout.column_block, axis.rank,
+                                     view.layout.column_source, axis.ranks));
+  const Block local = Block{const_cast<void*>(tau.data), a.type(), 0, 1}
+                          .row_range(before, axis.local_size())
+                          .shaped(axis.local_size(), 1);
   if (!local.empty()) call.require_type("tau", tau.type);
   return {call.operand("tau", local, access), axis, Axis::whole(1)};
 }
@@ -68,17 +73,21 @@ class PivotArray {
  public:
   /// Collective, after Call::begin.
   PivotArray(Call& call, ConstPivots pivots, const ConstView& view, const Matrix& a, Access access)
-      : call_(call), axis_(a.rows.part(0, std::min(a.rows.size, a.columns.size))),
-        rows_(a.rows.size), base_(view.first_row + 1), wide_(pivots.width == 8) {
+      : call_(call),
+        axis_(a.rows.part(0, std::min(a.rows.size, a.columns.size))),
+        rows_(a.rows.size),
+        base_(view.first_row + 1),
+        wide_(pivots.width == 8) {
     int given = pivots.data != nullptr ? 1 : 0;
     call.mesh().all().group().sum(&given, 1);
     given_ = given > 0;
     if (!given_) return;
     if (!wide_ && pivots.width != 4) call.refuse("pivots must have 4 or 8 bytes each");
-    const auto before = static_cast<Index>(local_count(view.first_row, view.layout.row_block, axis_.rank,
-                                                       view.layout.row_source, axis_.ranks));
+    const auto before = static_cast<Index>(local_count(
+        view.first_row, view.layout.row_block, axis_.rank, view.layout.row_source, axis_.ranks));
     const Block all{const_cast<void*>(pivots.data), Type::index, wide_ ? 2 : 1};
-    words_ = call.operand("the array of pivots", all.column_range(before, axis_.local_size()), access);
+    words_ =
+        call.operand("the array of pivots", all.column_range(before, axis_.local_size()), access);
   }
 
   [[nodiscard]] bool given() const { return given_; }
@@ -109,14 +118,16 @@ class PivotArray {
                                           [](Index x, Index y) { return std::max(x, y); });
     for (Index i = 0; i < words_.columns; ++i) {
       if (base_ + pivots[axis_.global(i)] == mine[i]) continue;
-      call_.refuse(fmt::format("grid columns differ on the pivot of row {}; pass getrf's", base_ + axis_.global(i)));
+      call_.refuse(fmt::format("grid columns differ on the pivot of row {}; pass getrf's",
+                               base_ + axis_.global(i)));
     }
     return pivots;
   }
 
  private:
   [[nodiscard]] Block on_host(std::vector<std::int64_t>& wide, std::vector<Index>& narrow) const {
-    return {wide_ ? static_cast<void*>(wide.data()) : narrow.data(), Type::index, words_.rows, words_.columns};
+    return {wide_ ? static_cast<void*>(wide.data()) : narrow.data(), Type::index, words_.rows,
+            words_.columns};
   }
 
   Call& call_;
@@ -212,7 +223,8 @@ void ormqr(Grid& grid, Side side, Operation operation, ConstView a, ConstScalars
     call.choice("the side", side, Side::right);
     const Operation checked = unitary_operation(call, operation, v);
     const bool left = side == Side::left;
-    call.require_equal(left ? "the rows of C" : "the columns of C", left ? c.rows : c.columns, "the rows of A", a.rows);
+    call.require_equal(left ? "the rows of C" : "the columns of C", left ? c.rows : c.columns,
+                       "the rows of A", a.rows);
     if (a.columns > a.rows) call.refuse("A has more columns than rows; pass only its reflectors");
     const Matrix dealt = tau_of(call, tau, a, v, v.columns.size, Access::read);
     call.begin();
@@ -227,8 +239,10 @@ void orgqr(Grid& grid, View a, std::int64_t reflectors, ConstScalars tau) {
   Call::run(grid, "orgqr", [&](Call& call) {
     const Matrix q = call.matrix("A", a, Access::update);
     if (reflectors < 0 || reflectors > a.columns || a.columns > a.rows) {
-      call.refuse(fmt::format("there are {} reflectors, {} columns and {} rows; each must be at "
-                              "most the next, and none negative", reflectors, a.columns, a.rows));
+      call.refuse(
+          fmt::format("there are {} reflectors, {} columns and {} rows; each must be at "
+                      "most the next, and none negative",
+                      reflectors, a.columns, a.rows));
     }
     call.same("the number of reflectors", reflectors);
     const auto count = static_cast<Index>(reflectors);
@@ -246,7 +260,8 @@ std::int64_t gels(Grid& grid, Operation operation, View a, View b) {
     const Matrix matrix = call.matrix("A", a, Access::update);
     const Matrix x = call.matrix("B", b, Access::update);
     const Operation checked = unitary_operation(call, operation, matrix);
-    call.require_equal("the rows of B", b.rows, "the longer side of A", std::max(a.rows, a.columns));
+    call.require_equal("the rows of B", b.rows, "the longer side of A",
+                       std::max(a.rows, a.columns));
     call.begin();
     call.require_finite("A", matrix);
     call.require_finite("B", x.row_range(0, matrix.rows_of(checked).size));

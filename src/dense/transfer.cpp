@@ -151,13 +151,15 @@ void redistribute(Mesh& mesh, const Matrix& a, const Matrix& b, Operation operat
   const bool tall = b.rows.size > b.columns.size;
   const Index length = tall ? b.rows.size : b.columns.size;
   const Offset lines = message / (tall ? b.columns.size : b.rows.size);
-  const bool local = a.rows_of(operation).matches(b.rows) && a.columns_of(operation).matches(b.columns);
+  const bool local =
+      a.rows_of(operation).matches(b.rows) && a.columns_of(operation).matches(b.columns);
   const auto round = local ? length : static_cast<Index>(std::clamp<Offset>(lines, 1, length));
   for (Index first = 0, count = 0; first < length; first += count) {
     count = std::min(round, length - first);
     const bool rows_of_a = tall == (operation == as_is);
-    Transfer(mesh, mesh.queue(), rows_of_a ? a.row_range(first, count) : a.column_range(first, count),
-             operation, tall ? b.row_range(first, count) : b.column_range(first, count),
+    Transfer(mesh, mesh.queue(),
+             rows_of_a ? a.row_range(first, count) : a.column_range(first, count), operation,
+             tall ? b.row_range(first, count) : b.column_range(first, count),
              tall ? where.seen_from(first, 0) : where.seen_from(0, first))
         .finish();
   }

@@ -39,14 +39,15 @@ void substitute(Mesh& mesh, Side side, Form form, bool forward, Diagonal diagona
                 form, lines.part(top(step), height));
     panel.finish();
     const Matrix x = lines_of_b(step.first, step.width);
-    ahead.trsm(side, forward ? Triangle::lower : Triangle::upper, left ? as_is : transposed, diagonal,
-               panel.rows(step.first - top(step), step.width), x.local);
+    ahead.trsm(side, forward ? Triangle::lower : Triangle::upper, left ? as_is : transposed,
+               diagonal, panel.rows(step.first - top(step), step.width), x.local);
     solved[step.slot].start(x, left ? transposed : as_is, left ? b.columns : b.rows);
   };
   stages.receive = [&](Step step) { solved[step.slot].finish(); };
   stages.update_next = [&](Step step, Step next) { subtract(ahead, step, next.first, next.end()); };
   stages.update_rest = [&](Step step, Step next) {
-    if (next.width > 0) subtract(mesh.queue(), step, forward ? next.end() : 0, forward ? n : next.first);
+    if (next.width > 0)
+      subtract(mesh.queue(), step, forward ? next.end() : 0, forward ? n : next.first);
   };
   const Direction direction = forward ? Direction::forward : Direction::backward;
   run_pipeline(mesh, cut(n, mesh.backend().tuning(n).panel, {lines}, direction), stages);
@@ -63,9 +64,8 @@ void trsm(Mesh& mesh, Side side, Triangle triangle, Operation operation, Diagona
   }
   const Form form = left ? Form(operation) : Form(operation).flipped();
   const bool forward = (triangle == Triangle::lower) != form.transpose;
-  in_wide_blocks(mesh, b, Diagonals::all(), [&](const Matrix& x) {
-    substitute(mesh, side, form, forward, diagonal, a, x);
-  });
+  in_wide_blocks(mesh, b, Diagonals::all(),
+                 [&](const Matrix& x) { substitute(mesh, side, form, forward, diagonal, a, x); });
 }
 
 }  // namespace corbel::cyclic

@@ -49,7 +49,8 @@ struct Updater {
     }
     if (std::max(part.local.rows, part.local.columns) <= tile) {
       Workspace workspace(mesh, queue);
-      const Block full = workspace.block(c.type(), tile, tile).shaped(part.local.rows, part.local.columns);
+      const Block full =
+          workspace.block(c.type(), tile, tile).shaped(part.local.rows, part.local.columns);
       multiply(first, first, 0, full);
       return queue.add(1, full, 1, part, diagonals_of(triangle));
     }
@@ -68,7 +69,8 @@ struct Updater {
 void update(Mesh& mesh, Queue& queue, const Product& product, const Matrix& c, Triangle triangle,
             Index first, Index rows, Index columns) {
   const Index order = std::min(rows, columns);
-  const Index tile = std::min(mesh.backend().tuning(order).tile, std::min(c.rows.size, c.columns.size));
+  const Index tile =
+      std::min(mesh.backend().tuning(order).tile, std::min(c.rows.size, c.columns.size));
   const Updater updater{mesh, queue, product, c, triangle, tile};
   if (triangle == Triangle::both) return updater.rectangle(first, first, rows, columns);
   updater.square(first, order);

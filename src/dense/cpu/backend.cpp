@@ -6,7 +6,7 @@
 #include "core/system.hpp"
 #include "dense/backend.hpp"
 #include "dense/cpu/host_queue.hpp"
-#include "numeric/executor.hpp"
+#include "numeric/cuda/executor.hpp"
 
 namespace corbel::cyclic {
 namespace {
@@ -31,7 +31,8 @@ class CpuBackend final : public Backend {
   void leave() noexcept override {}
 
   [[nodiscard]] void* allocate(Offset bytes) override {
-    if (bytes >= checked_bytes) system::require_memory(static_cast<double>(bytes), "dense workspace");
+    if (bytes >= checked_bytes)
+      system::require_memory(static_cast<double>(bytes), "dense workspace");
     void* memory = std::malloc(bytes);
     if (memory == nullptr) {
       throw MemoryError(fmt::format("the system refused {} of dense workspace; use more ranks",
@@ -43,7 +44,7 @@ class CpuBackend final : public Backend {
   void release(void* memory, Offset /*bytes*/) noexcept override { std::free(memory); }
 
   [[nodiscard]] bool can_address(const void* memory) const override {
-    if (!is_device_memory(memory)) return true;
+    if (!cuda::is_device_memory(memory)) return true;
     throw InputError("a grid on CPUs was given device memory; make it with Device::gpu");
   }
 

@@ -66,13 +66,15 @@ double largest_of(const R* values, Offset count) {
 void HostQueue::copy(Block from, Block to) {
   if (to.empty() || from.data == to.data) return;
   for (Index j = 0; j < to.columns; ++j) {
-    std::memcpy(to.column_range(j, 1).data, from.column_range(j, 1).data, to.rows * size_of(to.type));
+    std::memcpy(to.column_range(j, 1).data, from.column_range(j, 1).data,
+                to.rows * size_of(to.type));
   }
 }
 
 void HostQueue::clear(Block a) {
   if (a.empty()) return;
-  for (Index j = 0; j < a.columns; ++j) std::memset(a.column_range(j, 1).data, 0, a.rows * size_of(a.type));
+  for (Index j = 0; j < a.columns; ++j)
+    std::memset(a.column_range(j, 1).data, 0, a.rows * size_of(a.type));
 }
 
 void HostQueue::add(Number alpha, Source a, Number beta, const Matrix& b, Diagonals where) {
@@ -80,7 +82,8 @@ void HostQueue::add(Number alpha, Source a, Number beta, const Matrix& b, Diagon
   if (alpha == 1.0 && beta == 0.0 && !a.transpose && !a.conjugate && where.is_all()) {
     return copy(a.block, b.local);
   }
-  visit(b.type(), [&]<class T>(T) { add_entries(as_scalar<T>(alpha), a, as_scalar<T>(beta), b, where); });
+  visit(b.type(),
+        [&]<class T>(T) { add_entries(as_scalar<T>(alpha), a, as_scalar<T>(beta), b, where); });
 }
 
 void HostQueue::fill(Number value, const Matrix& a, Diagonals where) {
@@ -94,7 +97,9 @@ void HostQueue::fill(Number value, const Matrix& a, Diagonals where) {
 
 void HostQueue::move(Index rows, Index columns, Block a, Selection from, Block b, Selection to) {
   if (rows == 0) return;
-  const auto at = [](Block list, Index i) { return list.data != nullptr ? list.as<Index>()[i] : i; };
+  const auto at = [](Block list, Index i) {
+    return list.data != nullptr ? list.as<Index>()[i] : i;
+  };
   visit(a.type, [&]<class T>(T) {
     for (Index j = 0; j < columns; ++j) {
       const T* source = column_of<T>(a, at(from.columns, j));

@@ -46,7 +46,9 @@ class Stride {
   int value_;
 };
 
-Letter letter(Operation operation) { return operation == as_is ? "N" : operation == transposed ? "T" : "C"; }
+Letter letter(Operation operation) {
+  return operation == as_is ? "N" : operation == transposed ? "T" : "C";
+}
 Letter letter(Triangle triangle) { return triangle == Triangle::lower ? "L" : "U"; }
 
 }  // namespace
@@ -61,7 +63,8 @@ void HostQueue::run_gemm(Operation a_operation, Operation b_operation, Number al
 
 void HostQueue::run_herk(Triangle triangle, double alpha, Block a, Block c) {
   pick(c.type, ssyrk_, dsyrk_, cherk_, zherk_)(letter(triangle), "N", &c.rows, &a.columns,
-      Factor(c.type, alpha), a.data, Stride(a), Factor(c.type, 1), c.data, Stride(c), 1, 1);
+                                               Factor(c.type, alpha), a.data, Stride(a),
+                                               Factor(c.type, 1), c.data, Stride(c), 1, 1);
 }
 
 void HostQueue::run_trsm(Side side, Triangle triangle, Operation operation, Diagonal diagonal,
@@ -73,18 +76,21 @@ void HostQueue::run_trsm(Side side, Triangle triangle, Operation operation, Diag
 }
 
 void HostQueue::run_potrf(Triangle triangle, Block a, Block info) {
-  pick(a.type, spotrf_, dpotrf_, cpotrf_, zpotrf_)(letter(triangle), &a.rows, a.data, Stride(a), info.as<int>(), 1);
+  pick(a.type, spotrf_, dpotrf_, cpotrf_, zpotrf_)(letter(triangle), &a.rows, a.data, Stride(a),
+                                                   info.as<int>(), 1);
 }
 
 void HostQueue::run_getrf(Block a, Block pivots) {
   if (pivots.data != nullptr) {
     int info = 0;  // the caller looks at the diagonal
-    return pick(a.type, sgetrf_, dgetrf_, cgetrf_, zgetrf_)(&a.rows, &a.columns, a.data, Stride(a), pivots.as<int>(), &info);
+    return pick(a.type, sgetrf_, dgetrf_, cgetrf_, zgetrf_)(&a.rows, &a.columns, a.data, Stride(a),
+                                                            pivots.as<int>(), &info);
   }
   // LAPACK has no LU without pivoting. This is the recursive one.
   if (a.columns == 1) {
     if (a.rows == 1) return;
-    return run_trsm(Side::right, Triangle::upper, as_is, Diagonal::stored, a.row_range(0, 1), a.row_range(1, a.rows - 1));
+    return run_trsm(Side::right, Triangle::upper, as_is, Diagonal::stored, a.row_range(0, 1),
+                    a.row_range(1, a.rows - 1));
   }
   const Index half = a.columns / 2;
   const Block u = a.part(0, half, half, a.columns - half);
@@ -100,14 +106,16 @@ void HostQueue::run_geqrf(Block a, Block tau) {
   std::vector<Number> memory(std::size_t{1} * a.columns * a.columns);
   const Block t{memory.data(), a.type, a.columns, a.columns};
   int info = 0;
-  pick(a.type, sgeqrt3_, dgeqrt3_, cgeqrt3_, zgeqrt3_)(&a.rows, &a.columns, a.data, Stride(a), t.data, Stride(t), &info);
+  pick(a.type, sgeqrt3_, dgeqrt3_, cgeqrt3_, zgeqrt3_)(&a.rows, &a.columns, a.data, Stride(a),
+                                                       t.data, Stride(t), &info);
   copy(t.diagonal(), tau.shaped(1, a.columns));
 }
 
 void HostQueue::exchange_rows(Block pivots, Block a) {
   if (a.empty() || pivots.empty()) return;
   const int one = 1;
-  pick(a.type, slaswp_, dlaswp_, claswp_, zlaswp_)(&a.columns, a.data, Stride(a), &one, &pivots.rows, pivots.as<int>(), &one);
+  pick(a.type, slaswp_, dlaswp_, claswp_, zlaswp_)(&a.columns, a.data, Stride(a), &one,
+                                                   &pivots.rows, pivots.as<int>(), &one);
 }
 
 }  // namespace corbel::cyclic
