@@ -25,7 +25,7 @@ DenseLu::DenseLu(Engine& engine, const MatmulInput& a, std::span<const double> r
       factors_(engine.backend()),
       vectors_(engine.backend()),
       order_(a.rows),
-      arithmetic_(type == Element::f32 ? Arithmetic::split_f16 : Arithmetic::plain) {
+      arithmetic_(type == Element::f32 && engine.backend().card().capability != 0 ? Arithmetic::split_f16 : Arithmetic::plain) {
   Backend& backend = engine.backend();
   const Offset n = a.rows;
   // An odd number of panels, so that the entries of a column do not compete for the same cache sets.

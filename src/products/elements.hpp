@@ -30,7 +30,7 @@ inline constexpr Element element_of = sizeof(Sum) == 8 ? Element::f64 : Element:
 template <class To, class From>
 CORBEL_INLINE To same_bits(From from) {
   To to;
-  std::memcpy(&to, &from, sizeof to);
+  std::memcpy(static_cast<void*>(&to), &from, sizeof to);
   return to;
 }
 

@@ -8,12 +8,12 @@ namespace corbel::products {
 constexpr Offset pieces(Offset count, Offset size) { return (count + size - 1) / size; }
 constexpr Offset round_up(Offset count, Offset size) { return pieces(count, size) * size; }
 
-/// How the factors' entries are multiplied. The CPU takes the last two for `plain`.
+/// How the factors' entries are multiplied. The CPU takes `tf32` for `plain`.
 enum class Arithmetic {
   plain,
   tf32,
   /// An f32 is the sum of two f16, and a product that of three: nearly f32's accuracy, on tensor
-  /// cores, for numbers within f16's range.
+  /// cores, for numbers within f16's range. Only a GPU has it.
   split_f16,
 };
 
@@ -33,7 +33,10 @@ struct Gemm {
   const float* scale_b = nullptr;
   const float* scale_d = nullptr;
 
-  [[nodiscard]] constexpr Offset depth() const { return left.columns; }
+  /// The terms that a kernel sums for each entry.
+  [[nodiscard]] constexpr Offset depth() const {
+    return left.columns * (arithmetic == Arithmetic::split_f16 ? 3 : 1);
+  }
 };
 
 template <class Void>

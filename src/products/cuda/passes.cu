@@ -1,0 +1,127 @@
+// The passes around a matrix product: packing a factor, adding parts, and checksums.
+#include "products/cuda/epilogue.cuh"
+
+namespace corbel::products::gpu {
+namespace {
+
+constexpr int threads = 256;
+constexpr int side = warp_size;
+
+/// One block moves a square through shared memory, so that it reads and writes along memory.
+template <class Sum>
+__global__ void __launch_bounds__(threads) pack(const __grid_constant__ Packing packing) {
+  const MatmulInput& from = packing.from;
+  const MatmulOutput& to = packing.to;
+  const auto down = static_cast<unsigned>(pieces(from.rows, side));
+  const auto across = static_cast<unsigned>(pieces(from.columns, side));
+  const Offset batch = blockIdx.x / down / across;
+  const Offset first_row = blockIdx.x / across % down * side;
+  const Offset first_column = blockIdx.x % across * side;
+  const auto for_each_entry = [&](bool along_rows, auto visit) {
+#pragma unroll
+    for (int k = 0; k < side * side / threads; ++k) {
+      const int line = warp_index() + k * (threads / warp_size);
+      const int i = along_rows ? line : lane_index();
+      const int j = along_rows ? lane_index() : line;
+      if (first_row + i < from.rows && first_column + j < from.columns) {
+        visit(first_row + i, first_column + j, shared_memory<Sum>()[i * (side + 1) + j]);
+      }
+    }
+  };
+  // A conversion to 8 bits would make an infinity finite, so those are moved as they are.
+  const bool as_bytes = bytes_of(to.type) == 1;
+  for_each_entry(from.column_stride == 1, [&](Offset i, Offset j, Sum& value) {
+    const Offset place = place_of(from, batch, i, j);
+    value = as_bytes ? static_cast<const std::uint8_t*>(from.data)[place]
+                     : load_element<Sum>(from.data, from.type, place);
+  });
+  __syncthreads();
+  for_each_entry(to.column_stride == 1, [&](Offset i, Offset j, Sum value) {
+    const Offset place = i / panel_rows * packing.panel_stride + place_of(to, batch, i % panel_rows, j);
+    if (packing.row_scales != nullptr) {
+      value = static_cast<Sum>(value * packing.row_scales[i] * packing.column_scales[j]);
+    }
+    if (as_bytes) {
+      static_cast<std::uint8_t*>(to.data)[place] = static_cast<std::uint8_t>(value);
+    } else if (packing.split == Split::whole) {
+      store_element(to.data, to.type, place, value);
+    } else {
+      // The two small products come first, while the sums are too small for truncation to matter.
+      const unsigned high = to_f16(static_cast<float>(value));
+      const unsigned low = to_f16(static_cast<float>(value) - from_f16(high));
+      std::uint16_t* terms = static_cast<std::uint16_t*>(to.data) + place;
+      terms[0] = packing.split == Split::left ? low : high;
+      terms[from.columns] = packing.split == Split::left ? high : low;
+      terms[2 * from.columns] = high;
+    }
+  });
+}
+
+struct Parts {
+  Gemm gemm;
+  MatmulInput sums;
+  int count;
+};
+
+/// One thread finishes one entry.
+template <class Sum>
+__global__ void __launch_bounds__(threads) add_parts(const __grid_constant__ Parts parts) {
+  const Gemm& gemm = parts.gemm;
+  const Offset row = thread_in_grid() / gemm.d.columns;
+  const Offset batch = row / gemm.d.rows;
+  if (batch >= gemm.batch) return;
+  const Offset i = row - batch * gemm.d.rows;
+  const Offset j = thread_in_grid() - row * gemm.d.columns;
+  Sum sum = 0;
+#pragma unroll 4
+  for (int part = 0; part < parts.count; ++part) {
+    sum += static_cast<const Sum*>(parts.sums.data)[place_of(parts.sums, part * gemm.batch + batch, i, j)];
+  }
+  finish_entry(gemm, Scales<Sum>(gemm), batch, i, j, sum);
+}
+
+/// Few enough, where rows do not run along memory, that a warp still reads whole sectors.
+constexpr int lanes_for(const MatmulInput& a) { return a.column_stride == 1 ? warp_size : 4; }
+
+__global__ void __launch_bounds__(threads) weigh(const __grid_constant__ Weighing weighing) {
+  const MatmulInput& a = weighing.a;
+  const int lanes = lanes_for(a);
+  const Offset row = thread_in_grid() / lanes;
+  const Offset batch = row / a.rows;
+  const Offset i = row - batch * a.rows;
+  const bool real = batch < weighing.batch;
+  Weighing::Row result{};
+  for (Offset j = thread_index() % lanes; real && j < a.columns; j += lanes) {
+    result.add(load_element<double>(a.data, a.type, place_of(a, batch, i, j)),
+               weighing.weights[batch * weighing.weight_batch_stride + j * weighing.weight_stride]);
+  }
+  result.sum = sum_over_lanes(result.sum, lanes);
+  result.squares = sum_over_lanes(result.squares, lanes);
+  for (int distance = 1; distance < lanes; distance *= 2) {
+    result.largest = std::fmax(result.largest, from_lane(result.largest, lane_index() ^ distance));
+  }
+  if (real && thread_index() % lanes == 0) weighing.rows[row] = result;
+}
+
+}  // namespace
+
+cudaError_t launch_pack(const Packing& packing, cudaStream_t stream) {
+  const MatmulInput& from = packing.from;
+  const Offset blocks = pieces(from.rows, side) * pieces(from.columns, side) * packing.batch;
+  return launch_blocks(from.type == Element::f64 ? pack<double> : pack<float>, blocks, threads,
+                       std::size_t{side} * (side + 1) * bytes_of(sum_type(from.type)), stream, packing);
+}
+
+cudaError_t launch_add_parts(const Gemm& gemm, const MatmulInput& sums, int parts,
+                             cudaStream_t stream) {
+  return launch_blocks(sums.type == Element::f64 ? add_parts<double> : add_parts<float>,
+                       pieces(gemm.batch * gemm.d.rows * gemm.d.columns, threads), threads, 0, stream,
+                       {gemm, sums, parts});
+}
+
+cudaError_t launch_weigh(const Weighing& weighing, cudaStream_t stream) {
+  const Offset lanes = weighing.batch * weighing.a.rows * lanes_for(weighing.a);
+  return launch_blocks(weigh, pieces(lanes, threads), threads, 0, stream, weighing);
+}
+
+}  // namespace corbel::products::gpu

@@ -1,0 +1,61 @@
+// f32 and f64 products on the solver's tile kernel. One block computes one tile, and waits for no
+// other. That kernel's tiles are column-major, so it is given the transpose of D's.
+#include "kernels/tile_product.cuh"
+#include "products/cuda/epilogue.cuh"
+
+namespace corbel::products::gpu {
+namespace {
+
+template <class T>
+CORBEL_DEVICE const T* start_of(const MatmulInput& factor, Offset panel_stride, const Tile& tile,
+                                Index row) {
+  return static_cast<const T*>(factor.data) + row / panel_rows * panel_stride +
+         place_of(factor, tile.batch, row % panel_rows, tile.first_depth);
+}
+
+template <class T>
+__global__ void __launch_bounds__(tile_threads, 2) tile_gemm(const __grid_constant__ TiledGemm product) {
+  using Shape = TileShape<T>;
+  const Gemm& gemm = product.gemm;
+  const Tile tile = product.tiling[blockIdx.x];
+  const auto rows = static_cast<int>(min(gemm.d.rows - tile.row, Offset{Shape::columns}));
+  const auto columns = static_cast<int>(min(gemm.d.columns - tile.column, Offset{Shape::rows}));
+  auto& memory = *shared_memory<TileMemory<T>>();
+  TileProduct<T> sums(memory, columns, rows, false);
+  sums.template add<false>(
+      {.left = start_of<T>(gemm.right, product.panel_stride, tile, tile.column),
+       .right = start_of<T>(gemm.left, product.panel_stride, tile, tile.row),
+       .stride = static_cast<int>(gemm.left.column_stride),
+       .taper = 0,
+       .signs = nullptr,
+       .conjugate_right = false},
+      tile.depth);
+  sums.for_each([&](int j, int i, T sum) { memory.left[i * Shape::left_stride + j] = sum; });
+  __syncthreads();
+
+  constexpr int across = Shape::rows / patch_columns;
+  const Epilogue<T> epilogue(gemm);
+#pragma unroll 1
+  for (int patch = warp_index(); patch / across * patch_rows < rows; patch += warp_count()) {
+    const int i = patch / across * patch_rows;
+    const int j = patch % across * patch_columns;
+    if (j >= columns) continue;
+    epilogue.finish_patch(memory.left + i * Shape::left_stride + j, Shape::left_stride, tile.slot,
+                          tile.row + i, tile.column + j);
+  }
+}
+
+template <class T>
+cudaError_t launch_as(const TiledGemm& product, cudaStream_t stream) {
+  return launch_blocks(tile_gemm<T>, product.tiling.count(), tile_threads, sizeof(TileMemory<T>),
+                       stream, product);
+}
+
+}  // namespace
+
+cudaError_t launch_tile_gemm(const TiledGemm& product, cudaStream_t stream) {
+  return (product.gemm.left.type == Element::f64 ? launch_as<double> : launch_as<float>)(product,
+                                                                                        stream);
+}
+
+}  // namespace corbel::products::gpu
