@@ -2,6 +2,7 @@
 #ifndef CORBEL_CORBEL_H
 #define CORBEL_CORBEL_H
 
+#include <corbel/c/batch.h>
 #include <corbel/c/common.h>
 #include <corbel/c/sparse.h>
 

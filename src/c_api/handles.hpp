@@ -86,6 +86,17 @@ inline void give(const Inertia& inertia, std::int64_t* positive, std::int64_t* n
   give(zero, inertia.zero);
 }
 
+inline void give(const MemoryEstimate& bytes, std::int64_t* device_permanent,
+                 std::int64_t* device_peak, std::int64_t* host_permanent, std::int64_t* host_peak) {
+  give(device_permanent, bytes.device_permanent);
+  give(device_peak, bytes.device_peak);
+  give(host_permanent, bytes.host_permanent);
+  give(host_peak, bytes.host_peak);
+}
+
+/// Gives the report, with the figures of the asynchronous work, and throws unless that went well.
+void conclude(const AsyncStatus& async, Report whole, corbel_report** result);
+
 inline Options options_of(const corbel_options* given) {
   return given != nullptr ? given->options : Options{};
 }

@@ -34,6 +34,21 @@ corbel_report::corbel_report(Report whole, AsyncStatus asynchronous)
       steps(lines_of(report.steps)),
       warnings(lines_of(report.warnings)) {}
 
+void c_api::conclude(const AsyncStatus& async, Report whole, corbel_report** result) {
+  Status status = Status::ok;
+  if (async.outcome == AsyncOutcome::escalation_needed) status = Status::accuracy_not_reached;
+  if (async.outcome == AsyncOutcome::invalid_input) status = Status::invalid_input;
+  if (result != nullptr) {
+    whole.status = status;
+    whole.status_message = async.reason;
+    whole.backward_error = async.backward_error;
+    whole.componentwise_error = async.componentwise_error;
+    whole.refinement_steps = async.refinement_steps;
+    *result = new corbel_report(std::move(whole), async);
+  }
+  if (status != Status::ok) throw Error(status, async.reason);
+}
+
 corbel_status corbel_report_integer(const corbel_report* report, corbel_report_field field,
                                     int64_t* value) {
   return guard(__func__, [&] {

@@ -166,11 +166,7 @@ corbel_status corbel_sparse_memory_estimate(const corbel_sparse* solver, int64_t
                                             int64_t* device_peak, int64_t* host_permanent,
                                             int64_t* host_peak) {
   return call(__func__, solver, [&](auto& typed) {
-    const MemoryEstimate bytes = typed.memory_estimate();
-    give(device_permanent, bytes.device_permanent);
-    give(device_peak, bytes.device_peak);
-    give(host_permanent, bytes.host_permanent);
-    give(host_peak, bytes.host_peak);
+    give(typed.memory_estimate(), device_permanent, device_peak, host_permanent, host_peak);
   });
 }
 
@@ -278,23 +274,10 @@ corbel_status corbel_sparse_solve_async(corbel_sparse* solver, corbel_operation 
 }
 
 corbel_status corbel_sparse_async_status(corbel_sparse* solver, corbel_report** report) {
-  return guard(__func__, [&] {
-    give(report, nullptr);
-    const AsyncStatus async = visit(solver, [](auto& typed) { return typed.async_status(); });
-    const Status status = async.outcome == AsyncOutcome::ok ? Status::ok
-                          : async.outcome == AsyncOutcome::invalid_input
-                              ? Status::invalid_input
-                              : Status::accuracy_not_reached;
-    if (report != nullptr) {
-      Report whole = visit(solver, [](auto& typed) { return typed.report(); });
-      whole.status = status;
-      whole.status_message = async.reason;
-      whole.backward_error = async.backward_error;
-      whole.componentwise_error = async.componentwise_error;
-      whole.refinement_steps = async.refinement_steps;
-      *report = new corbel_report(std::move(whole), async);
-    }
-    if (status != Status::ok) throw Error(status, async.reason);
+  give(report, nullptr);
+  return call(__func__, solver, [&](auto& typed) {
+    const AsyncStatus async = typed.async_status();
+    conclude(async, typed.report(), report);
   });
 }
 

@@ -1,5 +1,5 @@
 # Plain C99 against the shared library.
-foreach(name common sparse)
+foreach(name common sparse batch)
   add_executable(c_${name}_test ${name}_test.c check.c)
   target_link_libraries(c_${name}_test PRIVATE corbel m)
   target_compile_options(c_${name}_test PRIVATE -Wpedantic -Wstrict-prototypes)
