@@ -1,0 +1,23 @@
+// The caller's arrays and streams. Without a GPU, every array is the host's and there is no stream.
+#pragma once
+
+#include <cstddef>
+
+struct CUstream_st;
+
+namespace corbel::cudss {
+
+bool is_on_device(const void* pointer);
+
+/// The stream, or null where there is no GPU for it to belong to.
+CUstream_st* usable_stream(CUstream_st* stream);
+
+/// Whether work on the stream is being recorded in a CUDA graph.
+bool is_capturing(CUstream_st* stream);
+
+/// Both follow the stream's earlier work where device memory is involved, and are complete on
+/// return. A failure is a std::runtime_error.
+void copy_bytes(void* to, const void* from, std::size_t bytes, CUstream_st* stream);
+void fill_bytes(void* to, int byte, std::size_t bytes, CUstream_st* stream);
+
+}  // namespace corbel::cudss

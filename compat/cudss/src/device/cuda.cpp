@@ -1,0 +1,72 @@
+// Over the CUDA runtime, which may find no driver.
+#include <cstring>
+#include <stdexcept>
+#include <string>
+
+#include <cuda_runtime.h>
+
+#include "device.hpp"
+
+namespace corbel::cudss {
+namespace {
+
+/// A failed question must not be what a later cudaGetLastError finds.
+bool is_answered(cudaError_t status) {
+  if (status != cudaSuccess) cudaGetLastError();
+  return status == cudaSuccess;
+}
+
+bool has_gpu() {
+  static const bool found = [] {
+    int count = 0;
+    return is_answered(cudaGetDeviceCount(&count)) && count > 0;
+  }();
+  return found;
+}
+
+void complete(cudaError_t status, CUstream_st* stream) {
+  if (status == cudaSuccess) status = cudaStreamSynchronize(stream);
+  if (!is_answered(status)) {
+    throw std::runtime_error(std::string("an array on the device could not be reached: ") +
+                             cudaGetErrorString(status));
+  }
+}
+
+}  // namespace
+
+bool is_on_device(const void* pointer) {
+  cudaPointerAttributes attributes{};
+  return pointer != nullptr && has_gpu() &&
+         is_answered(cudaPointerGetAttributes(&attributes, pointer)) &&
+         attributes.type != cudaMemoryTypeUnregistered && attributes.type != cudaMemoryTypeHost;
+}
+
+CUstream_st* usable_stream(CUstream_st* stream) {
+  return stream != nullptr && has_gpu() ? stream : nullptr;
+}
+
+bool is_capturing(CUstream_st* stream) {
+  cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
+  return stream != nullptr && is_answered(cudaStreamIsCapturing(stream, &status)) &&
+         status != cudaStreamCaptureStatusNone;
+}
+
+void copy_bytes(void* to, const void* from, std::size_t bytes, CUstream_st* stream) {
+  if (bytes == 0) return;
+  if (is_on_device(to) || is_on_device(from)) {
+    complete(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream), stream);
+  } else {
+    std::memmove(to, from, bytes);
+  }
+}
+
+void fill_bytes(void* to, int byte, std::size_t bytes, CUstream_st* stream) {
+  if (bytes == 0) return;
+  if (is_on_device(to)) {
+    complete(cudaMemsetAsync(to, byte, bytes, stream), stream);
+  } else {
+    std::memset(to, byte, bytes);
+  }
+}
+
+}  // namespace corbel::cudss

@@ -1,0 +1,144 @@
+// The solve, whole or in steps.
+#include <array>
+#include <cstdlib>
+
+#include "phases.hpp"
+#include "trouble.hpp"
+
+namespace corbel::cudss {
+namespace {
+
+constexpr int substitution = CUDSS_PHASE_SOLVE & ~CUDSS_PHASE_SOLVE_REFINEMENT;
+
+constexpr int bit_of(int step) { return CUDSS_PHASE_SOLVE_FWD_PERM << step; }
+constexpr int last_step = static_cast<int>(SolveStep::unpermute);
+static_assert(bit_of(static_cast<int>(SolveStep::diagonal)) == CUDSS_PHASE_SOLVE_DIAG);
+static_assert(bit_of(last_step) == CUDSS_PHASE_SOLVE_BWD_PERM);
+
+/// Whether the steps amount to a solve, which is then checked. Refinement alone gets one too.
+bool is_whole(int steps, cudssMatrixType_t type) {
+  const bool has_diagonal = type == CUDSS_MTYPE_SYMMETRIC || type == CUDSS_MTYPE_HERMITIAN;
+  const int implied = has_diagonal ? 0 : CUDSS_PHASE_SOLVE_DIAG;
+  return (steps & substitution) == 0 || ((steps | implied) & substitution) == substitution;
+}
+
+/// x may be b itself, or have its columns between those of b.
+void check_pair(const Block& b, const Block& x, cudaDataType_t type) {
+  if (b.columns != x.columns) invalid("b has ", b.columns, " columns, but x has ", x.columns);
+  if (b.rows == 0 || b.columns == 0) return;
+  const auto size = static_cast<std::int64_t>(size_of(type));
+  const std::int64_t lead =
+      reinterpret_cast<std::intptr_t>(x.data) - reinterpret_cast<std::intptr_t>(b.data);
+  const Block& earlier = lead >= 0 ? b : x;
+  const std::int64_t distance = std::abs(lead) / size;
+  if (distance >= (earlier.columns - 1) * earlier.stride + earlier.rows) return;
+  const std::int64_t gap = distance % b.stride;
+  const bool are_alike = b.stride == x.stride || b.columns == 1;
+  if (!are_alike || (lead != 0 && (gap < b.rows || gap + b.rows > b.stride))) {
+    invalid("b and x overlap; they must be disjoint, or the very same array");
+  }
+}
+
+/// Each run of neighbouring steps is one call.
+void solve_in_steps(Engine& engine, std::int64_t member, int steps, Block b, Block x,
+                    Operation operation) {
+  for (int first = 0; first <= last_step; ++first) {
+    if ((steps & bit_of(first)) == 0) continue;
+    int last = first;
+    while (last < last_step && (steps & bit_of(last + 1)) != 0) ++last;
+    engine.solve_steps(member, static_cast<SolveStep>(first), static_cast<SolveStep>(last), b, x,
+                       operation);
+    b = x;
+    first = last;
+  }
+}
+
+/// Those of a uniform batch's members as one, which is the fast form.
+Block joined(const std::vector<Block>& blocks) {
+  Block all = blocks[0];
+  all.columns *= std::ssize(blocks);
+  return all;
+}
+
+void solve_batch(System& system, const std::vector<Block>& b, const std::vector<Block>& x,
+                 Operation operation) {
+  if (system.is_nonuniform() || system.chosen_member >= 0)
+    return system.engine->solve(b, x, operation);
+  system.engine->solve(std::array{joined(b)}, std::array{joined(x)}, operation);
+}
+
+Block checked_block(const void* values, const Sizes& sizes, std::int64_t rows, const char* role) {
+  if (sizes.rows != rows) invalid(role, " has ", sizes.rows, " rows, but must have ", rows);
+  if (sizes.extent < rows) {
+    invalid(role, " has ", rows, " rows, but a leading dimension of ", sizes.extent);
+  }
+  if (values == nullptr && rows > 0 && sizes.columns > 0) invalid(role, " has null values");
+  return {const_cast<void*>(values), rows, sizes.columns, sizes.extent};
+}
+
+}  // namespace
+
+std::vector<Block> blocks_of(cudssMatrix_t matrix, const char* role, const System& system,
+                             std::optional<std::int64_t> rows) {
+  const cudssMatrix& dense = live(matrix, role);
+  const cudaDataType_t type = system.encoding.value_type;
+  dense.require_usable(CUDSS_MFORMAT_DENSE, role);
+  if (dense.encoding.value_type != type) invalid(role, " must have the value type of the matrix");
+  if (dense.sizes.size() != system.sizes.size()) {
+    invalid(role, " has ", dense.sizes.size(), " members, but the matrix has ",
+            system.sizes.size());
+  }
+  const std::vector<const void*> arrays = dense.pointers(dense.arrays.values, system.stream);
+  std::vector<Block> blocks;
+  blocks.reserve(system.size());
+  for (std::size_t m = 0; m < arrays.size(); ++m) {
+    blocks.push_back(checked_block(arrays[m], dense.sizes[m], rows.value_or(system.n(m)), role));
+  }
+  while (std::ssize(blocks) < system.size()) {
+    Block next = blocks.back();
+    if (system.chosen_member < 0) next.data = element(next.data, next.stride * next.columns, type);
+    blocks.push_back(next);
+  }
+  return blocks;
+}
+
+void solve(const Call& call, int steps) {
+  System& system = call.data.analysed(call.handle.stream);
+  const std::vector<std::int64_t> members = select_members(call, system);
+  const std::vector<Block> b = blocks_of(call.b, "b", system);
+  const std::vector<Block> x = blocks_of(call.x, "x", system);
+  for (const std::int64_t m : members) {
+    if (system.members[m].stage == Stage::analysed) {
+      invalid("there are no factors; CUDSS_PHASE_FACTORIZATION must succeed first");
+    }
+    check_pair(b[m], x[m], system.encoding.value_type);
+  }
+  if (members.empty()) return;
+
+  const auto operation = static_cast<Operation>(call.config[CUDSS_CONFIG_SOLVE_MODE]);
+  const bool whole = is_whole(steps, system.encoding.type);
+  if (whole && only_enqueues(system))
+    return system.engine->solve_async(joined(b), joined(x), operation);
+  if (!whole && (steps & CUDSS_PHASE_SOLVE_REFINEMENT) != 0) {
+    log(Level::hint, "only a whole solve can be refined");
+  }
+
+  const bool is_batched = whole && system.size() > 1;
+  if (is_batched) solve_batch(system, b, x, operation);
+  Trouble trouble(system);
+  for (const std::int64_t m : members) {
+    const bool is_solved = trouble.attempt(m, [&] {
+      if (system.members[m].stage == Stage::unusable) {
+        throw InputError("the matrix's values could not be factored, so x is NaN");
+      }
+      if (!whole) return solve_in_steps(*system.engine, m, steps, b[m], x[m], operation);
+      if (!is_batched) system.engine->solve(b, x, operation);
+    });
+    if (!is_solved) fill_with_nan(system, x[m]);
+  }
+  if (whole) system.must_escalate = false;
+  trouble.read_reports(members);
+  trouble.conclude();
+}
+
+}  // namespace corbel::cudss
