@@ -13,8 +13,9 @@
 
 namespace corbel::dense {
 
-/// A = Z Λ Zᴴ for a real symmetric or complex Hermitian A, given in its `lower` or `upper` triangle:
-/// LAPACK's syevd and heevd. The n values ascend. The imaginary part of the diagonal is ignored.
+/// A = Z Λ Zᴴ for a real symmetric or complex Hermitian A, given in its `lower` or `upper`
+/// triangle: LAPACK's syevd and heevd. The n values ascend. The imaginary part of the diagonal is
+/// ignored.
 void syevd(Grid& grid, Triangle triangle, ConstView a, Scalars values,
            std::optional<View> vectors = std::nullopt);
 
