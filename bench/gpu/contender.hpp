@@ -25,6 +25,12 @@ struct Operands {
   const void* values = nullptr;
   const void* b = nullptr;
   void* x = nullptr;
+  /// Of a real, uniform batch, whose values, and whose columns, are those of one member after
+  /// another.
+  int members = 1;
+  /// The Schur complement is on this many of the last rows, and goes to `schur`.
+  int schur_rows = 0;
+  void* schur = nullptr;
 };
 
 /// The phases of one system's solution. They may return before the card is done; failures throw.
@@ -37,6 +43,8 @@ class Phases {
   virtual void refactor() = 0;
   /// `columns` is 1 or `many_columns`.
   virtual void solve(int columns) = 0;
+  /// Fetches the Schur complement of the last factorization: at least its lower triangle.
+  virtual void fetch_schur() = 0;
   /// Fills in what only the solver knows: the size of its factors, and the notes.
   virtual void describe(Result& result) = 0;
 };

@@ -4,6 +4,7 @@
 #include <array>
 #include <filesystem>
 #include <type_traits>
+#include <vector>
 
 #include <cudss.h>
 #include <dlfcn.h>
@@ -88,12 +89,23 @@ class CudssPhases : public Phases {
     cudssData_t data = nullptr;
     CALL_CUDSS(cudssDataCreate, handle, &data);
     data_.reset(data, [handle](cudssData_t old) { CUDSS_FUNCTION(cudssDataDestroy)(handle, old); });
+    if (operands.members > 1) configure(CUDSS_CONFIG_UBATCH_SIZE, operands.members);
+    if (operands.schur_rows > 0) choose_schur_rows();
+    if (operands.members > 1 || operands.schur_rows > 0) {
+      configure(CUDSS_CONFIG_MATCHING_ALG, CUDSS_MATCHING_ALG_NONE);  // it allows none with these
+    }
   }
 
   void analyse() override { execute(CUDSS_PHASE_ANALYSIS, one_); }
   void factor() override { execute(CUDSS_PHASE_FACTORIZATION, one_); }
   void refactor() override { execute(CUDSS_PHASE_REFACTORIZATION, one_); }
   void solve(int columns) override { execute(CUDSS_PHASE_SOLVE, columns == 1 ? one_ : many_); }
+  void fetch_schur() override {
+    cudssMatrix_t matrix = schur_.get();
+    std::size_t written = 0;
+    CALL_CUDSS(cudssDataGet, handle_, data_.get(), CUDSS_DATA_SCHUR_MATRIX, &matrix,
+               sizeof(cudssMatrix_t), &written);
+  }
 
   void describe(Result& result) override {
     const auto nonzeros = static_cast<double>(query<std::int64_t>(CUDSS_DATA_LU_NNZ));
@@ -111,6 +123,22 @@ class CudssPhases : public Phases {
     Owner<cudssMatrix_t> b;
     Owner<cudssMatrix_t> x;
   };
+
+  template <class Value>
+  void configure(cudssConfigParam_t parameter, Value value) {
+    CALL_CUDSS(cudssConfigSet, config_.get(), parameter, &value, sizeof value);
+  }
+
+  void choose_schur_rows() {
+    configure(CUDSS_CONFIG_SCHUR_MODE, 1);
+    std::vector<int> is_chosen(operands_.n - operands_.schur_rows, 0);
+    is_chosen.resize(operands_.n, 1);
+    CALL_CUDSS(cudssDataSet, handle_, data_.get(), CUDSS_DATA_USER_SCHUR_INDICES, is_chosen.data(),
+               is_chosen.size() * sizeof(int));
+    Operands square = operands_;
+    square.n = operands_.schur_rows;
+    schur_ = dense_matrix(square, operands_.schur, operands_.schur_rows);
+  }
 
   void execute(int phase, const Vectors& vectors) {
     CALL_CUDSS(cudssExecute, handle_, phase, config_.get(), data_.get(), a_.get(), vectors.x.get(),
@@ -132,6 +160,7 @@ class CudssPhases : public Phases {
   Owner<cudssMatrix_t> a_;
   Vectors one_;
   Vectors many_;
+  Owner<cudssMatrix_t> schur_;
   Owner<cudssConfig_t> config_;
   Owner<cudssData_t> data_;
 };

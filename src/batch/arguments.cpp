@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "core/given_pattern.hpp"
 #include "solver/operands.hpp"
 
 namespace corbel {
@@ -15,6 +16,14 @@ void check_length(const Roster& roster, std::size_t length, const char* list) {
                   roster.size(), list, length));
 }
 
+void check_count(AnyColumns values, Offset entries) {
+  if (values.rows != entries) {
+    throw InputError(
+        fmt::format("the pattern has {} entries, but {} values were given", entries, values.rows));
+  }
+  if (entries > 0 && values.data == nullptr) throw InputError("the array of values is null");
+}
+
 /// A single column needs no stride, so the caller may have left any there.
 void check_sides(AnyColumns& b, AnyColumns& x, Offset rows, ScalarType type) {
   visit_scalar(type, [&]<class T>(T) {
@@ -25,6 +34,14 @@ void check_sides(AnyColumns& b, AnyColumns& x, Offset rows, ScalarType type) {
 
 }  // namespace
 
+void check_typical_values(const Roster& roster, std::span<const AnyColumns> values) {
+  for (Index k = 0; k < std::ssize(values); ++k) {
+    if (values[k].rows == 0) continue;
+    roster.concerning_pattern(
+        k, [&] { check_count(values[k], entry_count(roster.patterns[k].view())); });
+  }
+}
+
 Operands packed_values(const Roster& roster, AnyColumns values) {
   if (values.rows != roster.values) {
     throw InputError(fmt::format(
@@ -32,21 +49,16 @@ Operands packed_values(const Roster& roster, AnyColumns values) {
         "after another, active or not",
         roster.size(), roster.values, values.rows));
   }
-  if (values.rows > 0 && values.data == nullptr) throw InputError("the array of values is null");
+  check_count(values, roster.values);
   return {Operands::Packing::values, values};
 }
 
 Operands listed_values(const Roster& roster, std::span<const AnyColumns> values) {
   check_length(roster, values.size(), "values");
   for (const Member& member : roster.members) {
-    const auto& [m, rows, count, first_row, first_value] = member.seat;
+    const Seat& seat = member.seat;
     if (!member.is_active) continue;
-    if (values[m].rows != count) {
-      const std::string fault = fmt::format("the pattern has {} entries, but {} values were given",
-                                            count, values[m].rows);
-      Roster::refuse(m, fault.c_str());
-    }
-    if (count > 0 && values[m].data == nullptr) Roster::refuse(m, "the array of values is null");
+    Roster::concerning(seat.member, [&] { check_count(values[seat.member], seat.values); });
   }
   return {.each = values.data()};
 }
@@ -72,11 +84,8 @@ Sides listed_sides(const Roster& roster, std::span<AnyColumns> b, std::span<AnyC
   check_length(roster, x.size(), "solutions");
   for (const Member& member : roster.members) {
     const Index m = member.seat.member;
-    try {
-      if (member.is_active) check_sides(b[m], x[m], member.seat.rows, type);
-    } catch (const InputError& error) {
-      Roster::refuse(m, error.what());
-    }
+    if (!member.is_active) continue;
+    Roster::concerning(m, [&] { check_sides(b[m], x[m], member.seat.rows, type); });
   }
   return {{.each = b.data()}, {.each = x.data()}};
 }

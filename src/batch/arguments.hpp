@@ -5,6 +5,8 @@
 
 namespace corbel {
 
+/// Those of each pattern, or empty views.
+void check_typical_values(const Roster& roster, std::span<const AnyColumns> values);
 /// One member's values after another.
 Operands packed_values(const Roster& roster, AnyColumns values);
 Operands listed_values(const Roster& roster, std::span<const AnyColumns> values);

@@ -2,8 +2,6 @@
 // left them, since the others' solvers may be on the CPU.
 #include <algorithm>
 
-#include <fmt/core.h>
-
 #include "batch/batch.hpp"
 
 namespace corbel {
@@ -12,7 +10,7 @@ namespace {
 void merge(AsyncStatus& all, const AsyncStatus& part, Index member) {
   if (part.outcome > all.outcome) {
     all.outcome = part.outcome;
-    all.reason = fmt::format("member {} (counting from 0): {}", member, part.reason);
+    all.reason = about_member(member, part.reason);
   }
   all.factorizations += part.factorizations;
   all.right_hand_sides += part.right_hand_sides;

@@ -67,15 +67,9 @@ std::vector<Job> Batch::unseated_jobs(const Operands& input, const Operands* out
 }
 
 void Batch::factor(const Operands& values, bool is_afresh) {
+  if (together_) call_back_members(is_afresh);
   for (Member& member : roster_.members) {
-    const Index m = member.seat.member;
-    if (!member.is_active) continue;
-    if (is_seated(m) && own_.has(m)) {
-      // Values that failed say nothing of the method that the next ones need.
-      const bool has_failed = !member.has_factors() || own_.report(m)->status != Status::ok;
-      if (is_afresh || (has_failed && !leaves_[m].is_lent)) rejoin(m);
-    }
-    member.is_factored = false;
+    if (member.is_active) member.is_factored = false;
   }
   if (together_) factor_together(values, is_afresh);
 
@@ -114,18 +108,21 @@ void Batch::factor_together(const Operands& values, bool is_afresh) {
   take_verdicts();
 }
 
-/// Members that run side by side cannot each tell whether there is room for all.
+/// No member's own solver can tell whether there is room for all.
 void Batch::require_room(std::span<const Job> jobs) const {
-  Offset held = 0;
-  Offset wanted = 0;
+  Offset on_gpu = together_ ? together_->predicted_bytes() : 0;
+  Offset on_cpu = 0;
+  Offset wanted_on_cpu = 0;
   for (const Job& job : jobs) {
     const Report* report = own_.report(job.member);
-    if (report == nullptr || report->device != Device::cpu) continue;
-    const bool is_held = own_.find(job.member) != nullptr && report->peak_bytes > 0;
-    (is_held ? held : wanted) += report->predicted_bytes;
+    if (report == nullptr) continue;
+    (report->device == Device::gpu ? on_gpu : on_cpu) += report->predicted_bytes;
+    if (report->device == Device::cpu && report->peak_bytes == 0) {
+      wanted_on_cpu += report->predicted_bytes;
+    }
   }
-  if (!together_) require_within(settings_.memory_limit, "the memory limit", held + wanted);
-  require_host_memory("the factorization", static_cast<double>(wanted));
+  require_within(settings_.memory_limit, "the memory limit", std::max(on_gpu, on_cpu));
+  require_host_memory("the factorization", static_cast<double>(wanted_on_cpu));
 }
 
 void Batch::factor_own(std::vector<Job> jobs, OwnSolvers::Start start) {

@@ -55,6 +55,9 @@ class Batch {
   void admit_unseated(std::span<const AnyColumns> values);
   void leave(Index member, const char* reason);
   void rejoin(Index member);
+  bool calls_for_new_plan();
+  /// Before a factorization: those that have no more reason to be apart.
+  void call_back_members(bool is_afresh);
 
   /// For the active members that have no seat.
   [[nodiscard]] std::vector<Job> unseated_jobs(const Operands& input, const Operands* output) const;
@@ -81,6 +84,8 @@ class Batch {
   std::string cpu_reason_;  ///< if there are no forests
   /// A graph may be replayed at any time, so from then on the device may know more than the host.
   bool has_been_async_ = false;
+  /// The factorizations in a row that found most members apart.
+  std::uint64_t calls_deserted_ = 0;
   Offset retired_generations_ = 0;  ///< of forests that gave way to the CPU
 };
 

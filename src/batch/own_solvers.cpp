@@ -75,7 +75,7 @@ void OwnSolvers::analyse_model(Place place, AnyColumns values) {
 
 /// A model without values has no matching, so each member would have to analyse again.
 void OwnSolvers::prepare_models(std::span<const Job> jobs) {
-  if (!roster_.is_uniform()) return;
+  if (!roster_.is_uniform) return;
   constexpr int most_attempts = 3;
   int attempts = 0;
   for (const Job& job : jobs) {
@@ -92,12 +92,12 @@ AnySolver& OwnSolvers::ensure_solver(const Job& job) {
   Owner& owner = owners_[job.member];
   if (owner.solver) return *owner.solver;
   std::unique_ptr<AnySolver> solver = make(owner.place);
-  if (roster_.is_uniform()) {
+  if (roster_.is_uniform) {
     const AnySolver& model = *model_for(owner.place).solver;
     std::visit([&]<class Solver>(Solver& own) { own.analyse_like(std::get<Solver>(model)); },
                *solver);
   } else {
-    roster_.concerning(job.member, [&] {
+    Roster::concerning(job.member, [&] {
       analyse_leniently(*solver, roster_.patterns[job.member].view(), job.input);
     });
   }

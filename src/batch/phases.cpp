@@ -2,6 +2,7 @@
 
 #include "batch/batch.hpp"
 #include "core/stopwatch.hpp"
+#include "doctor/host/warn.hpp"
 #include "solver/public_call.hpp"
 
 namespace corbel {
@@ -20,7 +21,9 @@ auto guarded_result(Call&& call) {
 }  // namespace
 
 BatchPhases::BatchPhases(Settings settings, ScalarType type)
-    : settings_(std::move(settings)), type_(type) {}
+    : settings_(std::move(settings)), type_(type) {
+  doctor::warn_once(settings_.threads);
+}
 
 BatchPhases::~BatchPhases() = default;
 

@@ -49,8 +49,7 @@ void add_member(Report& sum, const Report& part, Index member) {
   sum.krylov_steps = std::max(sum.krylov_steps, part.krylov_steps);
   if (sum.status == Status::ok && part.status != Status::ok) {
     sum.status = part.status;
-    sum.status_message =
-        fmt::format("member {} (counting from 0): {}", member, part.status_message);
+    sum.status_message = about_member(member, part.status_message);
     sum.failed_row = part.failed_row;
     sum.failed_position = part.failed_position;
   }
@@ -60,7 +59,7 @@ void add_member(Report& sum, const Report& part, Index member) {
 class Remark {
  public:
   void note(Index member, std::string_view text) {
-    if (count_++ == 0) first_ = fmt::format("member {} (counting from 0): {}", member, text);
+    if (count_++ == 0) first_ = about_member(member, text);
   }
   void add_to(std::vector<std::string>& lines, const char* subject) const {
     if (count_ == 0) return;

@@ -9,23 +9,24 @@
 
 namespace corbel {
 
-Roster::Roster(std::span<const SparsePattern> given, Offset count, CUstream_st* stream) {
+std::string about_member(Index member, std::string_view text) {
+  return fmt::format("member {} (counting from 0): {}", member, text);
+}
+
+Roster::Roster(std::span<const SparsePattern> given, Offset count, CUstream_st* stream)
+    : is_uniform(given.size() == 1) {
   if (count < 0 || count > std::numeric_limits<Index>::max()) {
     throw InputError(fmt::format("the batch has {} members; it may have 0 to 2^31 - 1", count));
   }
   require_host_memory("the batch", static_cast<double>(count) * sizeof(Member));
   patterns.reserve(given.size());
   for (const SparsePattern& pattern : given) {
-    try {
-      patterns.emplace_back(pattern, stream);
-    } catch (const InputError& error) {
-      if (given.size() == 1) throw;
-      refuse(static_cast<Index>(patterns.size()), error.what());
-    }
+    concerning_pattern(static_cast<Index>(patterns.size()),
+                       [&] { patterns.emplace_back(pattern, stream); });
   }
   members.reserve(count);
   for (Index m = 0; m < count; ++m) {
-    const Index pattern = is_uniform() ? 0 : m;
+    const Index pattern = is_uniform ? 0 : m;
     const Seat seat{m, static_cast<Index>(given[pattern].n), entry_count(given[pattern]), rows,
                     values};
     members.push_back({seat, pattern});
@@ -49,15 +50,14 @@ void Roster::throw_failures(const char* call) const {
     if (failures++ == 0) first = &member;
   }
   if (first == nullptr) return;
-  throw BatchError(
-      first->last_call.status,
-      fmt::format("the {} failed for {} of {} members, first for member {} (counting "
-                  "from 0): {}",
-                  call, failures, size(), first->seat.member, first->last_call.message));
+  const std::string fault = about_member(first->seat.member, first->last_call.message);
+  throw BatchError(first->last_call.status,
+                   fmt::format("the {} failed for {} of {} members, first for {}", call, failures,
+                               size(), fault));
 }
 
 void Roster::refuse(Index member, const char* fault) {
-  throw InputError(fmt::format("member {} (counting from 0): {}", member, fault));
+  throw InputError(about_member(member, fault));
 }
 
 }  // namespace corbel

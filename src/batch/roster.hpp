@@ -24,31 +24,38 @@ struct Member {
   }
 };
 
+/// Such as "member 3 (counting from 0): text".
+std::string about_member(Index member, std::string_view text);
+
 struct Roster {
   /// One pattern for all `count` members, or one for each.
   Roster(std::span<const SparsePattern> given, Offset count, CUstream_st* stream);
 
   [[nodiscard]] Index size() const { return static_cast<Index>(members.size()); }
-  [[nodiscard]] bool is_uniform() const { return patterns.size() == 1; }
   /// Throws InputError unless there is such a member.
   [[nodiscard]] Index checked(Offset member) const;
   /// Throws BatchError if the last call failed for any active member.
   void throw_failures(const char* call) const;
 
-  /// Runs work on one pattern, and names its member in an InputError.
+  /// Runs work on one member's arguments, and names the member in an InputError.
   template <class Work>
-  void concerning(Index pattern, Work&& work) const {
+  static void concerning(Index member, Work&& work) {
     try {
       work();
     } catch (const InputError& error) {
-      if (is_uniform()) throw;
-      refuse(pattern, error.what());
+      refuse(member, error.what());
     }
+  }
+  /// The same, unless all members share the pattern.
+  template <class Work>
+  void concerning_pattern(Index pattern, Work&& work) const {
+    is_uniform ? work() : concerning(pattern, work);
   }
 
   /// Throws the InputError for a fault in one member's arguments.
   [[noreturn]] static void refuse(Index member, const char* fault);
 
+  bool is_uniform;
   std::vector<PatternCopy> patterns;
   std::vector<Member> members;
   Offset rows = 0;  ///< of all members

@@ -1,7 +1,6 @@
 // Which members of a batch are factored together, and where the others are.
+#include <bit>
 #include <limits>
-
-#include <fmt/core.h>
 
 #include "batch/batch.hpp"
 #include "core/log.hpp"
@@ -25,6 +24,7 @@ Batch::Batch(std::span<const SparsePattern> patterns, std::span<const AnyColumns
       roster_(patterns, count, settings.stream),
       own_(roster_, settings, type),
       leaves_(roster_.size()) {
+  check_typical_values(roster_, values);
   seat_members(values);
   admit_unseated(values);
 }
@@ -78,7 +78,7 @@ void Batch::admit_unseated(std::span<const AnyColumns> values) {
   }
   if (jobs.empty()) return;
   announce(settings_, "analysis");
-  if (roster_.is_uniform()) {
+  if (roster_.is_uniform) {
     own_.analyse_model(place_of(roster_.members[jobs[0].member].seat), jobs[0].input);
   } else {
     own_.analyse(jobs);
@@ -98,6 +98,33 @@ void Batch::rejoin(Index member) {
   own_.dismiss(member);
   together_->set_apart(member, false);
   leaves_[member] = {};
+}
+
+/// Where most members have left, their values have drifted from those that the plan was made for.
+/// If a new plan does not keep them either, the next attempt waits twice as long.
+bool Batch::calls_for_new_plan() {
+  Index active = 0;
+  Index left = 0;
+  for (const Seat& seat : together_->seats()) {
+    if (!roster_.members[seat.member].is_active || leaves_[seat.member].is_lent) continue;
+    ++active;
+    left += own_.has(seat.member) ? 1 : 0;
+  }
+  calls_deserted_ = 2 * left > active ? calls_deserted_ + 1 : 0;
+  return std::has_single_bit(calls_deserted_);
+}
+
+void Batch::call_back_members(bool is_afresh) {
+  const bool plans_anew = calls_for_new_plan();
+  for (const Seat& seat : together_->seats()) {
+    const Index m = seat.member;
+    const Member& member = roster_.members[m];
+    if (!member.is_active || !own_.has(m)) continue;
+    // Values that failed say nothing of the method that the next ones need.
+    const bool has_failed = !member.has_factors() || own_.report(m)->status != Status::ok;
+    if (plans_anew) together_->study_again(m);
+    if (is_afresh || (!leaves_[m].is_lent && (has_failed || plans_anew))) rejoin(m);
+  }
 }
 
 AnySolver& Batch::own_solver(Index member, const char* reason) {

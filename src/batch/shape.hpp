@@ -18,6 +18,7 @@ class Shape {
   /// Learns from values in host memory, unless they are invalid or the ones last studied.
   /// `is_indefinite` says that Cholesky has failed on them. Returns whether the plan has changed.
   bool study(AnyColumns values, bool is_indefinite, const Settings& settings);
+  void forget_values() { studied_values_.reset(); }
   /// Orders the pattern, unless that has been done since the matching last changed.
   void analyse(double companions, const Settings& settings);
 

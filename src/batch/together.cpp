@@ -19,16 +19,16 @@ Together::Together(const Roster& roster, std::span<const Index> members,
       index_of_(roster.size(), none),
       roles_(members.size()),
       known_loads_(members.size()),
-      shapes_(roster.is_uniform() ? 1 : members.size()) {
+      shapes_(roster.is_uniform ? 1 : members.size()) {
   for (const Index member : members) {
     index_of_[member] = static_cast<Index>(seats_.size());
-    shape_of_.push_back(roster.is_uniform() ? 0 : index_of_[member]);
+    shape_of_.push_back(roster.is_uniform ? 0 : index_of_[member]);
     seats_.push_back(roster.members[member].seat);
   }
   const auto pattern_of = [&](Offset shape) { return roster.members[members[shape]].pattern; };
   const Settings each = settings_for(std::ssize(shapes_));
   share_out(settings_, std::ssize(shapes_), [&](Offset shape) {
-    roster.concerning(pattern_of(shape), [&] {
+    roster.concerning_pattern(pattern_of(shape), [&] {
       shapes_[shape].emplace(roster.patterns[pattern_of(shape)].view(), type, each);
     });
   });
@@ -87,7 +87,7 @@ void Together::study_first_values(const Operands& values) {
     if (!is_active(index) || shapes_[shape]->is_studied()) continue;
     const Lesson lesson{shape, values.of(seats_[index], type_)};
     // In a uniform batch the next member stands in for one whose values are invalid.
-    roster_.is_uniform() ? study({lesson}) : lessons.push_back(lesson);
+    roster_.is_uniform ? study({lesson}) : lessons.push_back(lesson);
   }
   study(std::move(lessons));
 }
@@ -102,7 +102,7 @@ void Together::study_misfits() {
     if (!is_active(index) || factors.verdict == Verdict::non_finite) continue;
     ++candidates;
     if (factors.verdict == Verdict::sound && factors.is_stable) continue;
-    if (misfits++ > 0 && roster_.is_uniform()) continue;
+    if (misfits++ > 0 && roster_.is_uniform) continue;
     lessons.push_back(
         {shape_of_[index], executor_->values_of(index), factors.verdict == Verdict::not_definite});
   }
@@ -135,6 +135,7 @@ void Together::plan() {
   analyse();
   require_within(settings_.memory_limit, "the memory limit", predicted_bytes());
   require_within(choice_.gpu->total_bytes, "the GPU's memory", predicted_bytes());
+  require_host_memory("the plan", static_cast<double>(memory_estimate().host_peak));
   if (!executor_) {
     const ScalarType factors = settings_.precision == Precision::mixed ? type_.single() : type_;
     executor_ = cuda::make_batch_executor(

@@ -22,6 +22,7 @@ class Together {
   [[nodiscard]] const Shape& shape_of(Index member) const {
     return *shapes_[shape_of_[index_of_[member]]];
   }
+  [[nodiscard]] Offset predicted_bytes() const;
   [[nodiscard]] MemoryEstimate memory_estimate() const;
   /// Null before the first factorization.
   [[nodiscard]] BatchExecutor* executor() const { return executor_.get(); }
@@ -31,6 +32,8 @@ class Together {
   /// Tells the device of any change in that, or in the roster's mask.
   void publish_roles();
 
+  /// Has the member's shape learn from the next values.
+  void study_again(Index member) { shapes_[shape_of_[index_of_[member]]]->forget_values(); }
   /// Factors the active members, and reviews the factors.
   void factor(const Operands& values, bool is_afresh);
   void refactor_async(const Operands& values);
@@ -55,7 +58,6 @@ class Together {
 
   [[nodiscard]] Settings settings_for(Offset shapes) const;
   [[nodiscard]] bool is_active(Index index) const;
-  [[nodiscard]] Offset predicted_bytes() const;
   void study(std::vector<Lesson> lessons);
   void study_first_values(const Operands& values);
   void study_misfits();

@@ -17,3 +17,8 @@ if(TARGET CUDA::cudart_static)
   batch_program(batch_gpu corbel_gpu ../solver/on_gpu.cpp device_test.cpp)
   set_tests_properties(batch_gpu PROPERTIES LABELS gpu SKIP_RETURN_CODE 77)
 endif()
+
+if(CORBEL_BENCH AND CORBEL_CUDA) # Without a GPU the benchmark measures the CPU.
+  add_test(NAME batch_bench_run COMMAND corbel_batch_bench 5 model:poisson2d-6 3 model:kkt3d-3 schur
+                                        model:poisson3d-4 schur model:convection3d-4)
+endif()

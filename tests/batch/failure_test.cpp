@@ -209,6 +209,9 @@ TEST(BatchFailure, BadArgumentsAreNamed) {
   };
   refuses("analyse", [&] { solver.factor(values); });
   refuses("-1 members", [&] { solver.analyse(view_of(members.matrices[0]), -1); });
+  refuses("values were given", [&] {
+    solver.analyse({view_of(members.matrices[0]).pattern, b}, 3);
+  });
   solver.analyse(view_of(members.matrices[0]), 0);
   solver.factor(std::span<const double>{});
   EXPECT_TRUE(solver.solve(std::span<const double>{}).empty());

@@ -87,6 +87,19 @@ TEST(Batch, ValuesThatWereNotTypicalAreUnlearned) {
   EXPECT_TRUE(apart(solver).empty());
 }
 
+TEST(Batch, MembersComeBackToANewPlanAfterTheirValuesHaveDrifted) {
+  Members<double> drifted = laplacians({1, 2, 3});
+  BatchSolver<double> solver = drifted.uniform();
+  solver.factor(drifted.values());
+  for (SparseMatrix<double>& a : drifted.matrices) a.values[1] *= 2;
+  solver.refactor(drifted.values());
+  drifted.expect_solves(solver);
+  EXPECT_EQ(apart(solver), on_a_gpu({0, 1, 2}));
+  solver.refactor(drifted.values());
+  drifted.expect_solves(solver);
+  EXPECT_TRUE(apart(solver).empty());
+}
+
 TEST(Batch, TakesOneTriangleWithDuplicatesAndRegularization) {
   const Members<Complex> members =
       alike<Complex>(3, 30, Symmetry::hermitian, Diagonal::mixed_signs);
