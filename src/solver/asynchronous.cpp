@@ -80,6 +80,7 @@ void Asynchronous<T>::refactor(std::span<const T> values) {
   if (engine_.system.n() > 0) begin(rehearsed().refactor, {values.data()});
   // Work that was enqueued earlier is judged first, so that the last factors have the last word.
   if (ladder.delays_pivots()) catch_up();
+  if (!ladder.is_unreviewed()) doubt_.clear();
   has_failed_ = false;
   if (const std::optional<FactorOutcome> outcome = ladder.factor_unreviewed(values)) {
     has_failed_ = outcome->non_finite != none || outcome->failed_position != none;

@@ -40,6 +40,8 @@ class Ladder {
 
   /// Looks whether the values have their kind's symmetry. True if they call for new factors.
   bool correct_kind();
+  /// Matches and scales for the present values. Likewise.
+  bool rematch();
   /// Moves to the next rung, if there is one. `reason` is for the report.
   bool climb(const std::string& reason);
   /// For a singular matrix, whose matching may give it a needlessly wide scaling: does without.
@@ -89,7 +91,6 @@ class Ladder {
   bool remove_doubts(const std::string& reason);
   template <class Change>
   bool change_system(Change&& change);
-  bool rematch();
   bool use_full_precision(const std::string& reason);
   bool delay_pivots(const std::string& reason);
   bool pivot_strictly(const std::string& reason);

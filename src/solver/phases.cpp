@@ -145,7 +145,7 @@ auto Phases<T>::with_whole(Call&& call) {
     auto result = call(whole_engine());
     adopt();
     return result;
-  } catch (const NotPositiveDefiniteError&) {
+  } catch (const Error&) {
     adopt();
     throw;
   }
@@ -245,7 +245,7 @@ Factorization<T> Phases<T>::factorization(FactorParts parts) {
   Engine<T>& engine = exact_engine(parts == FactorParts::all);
   // Not even a best effort can bring back the rows of L that were dropped.
   if (parts == FactorParts::all && engine.ladder.drops_pivots()) {
-    throw SingularError(report_.status_message);
+    throw SingularError("pivots were dropped from a singular matrix, so L and U are incomplete");
   }
   return export_factors(engine, parts);
 }

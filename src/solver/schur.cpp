@@ -5,15 +5,10 @@
 #include "solver/interior_solve.hpp"
 #include "solver/journal.hpp"
 #include "solver/operands.hpp"
-#include "solver/scattered.hpp"
+#include "solver/schur_error.hpp"
 
 namespace corbel {
 namespace {
-
-/// Stable factors keep two thirds of their digits, so a larger error is due to the matrix.
-double expected_error(const Settings& settings) {
-  return std::pow(settings.standards().trusted_share(), 2);
-}
 
 constexpr const char* advice = "add the rows that it cannot do without to the Schur rows";
 
@@ -26,7 +21,7 @@ void SchurComplement<T>::unscale(const Scaling& scaling) {
   Workbench<T>& workbench = engine_.system.workbench();
   const std::vector<Index>& border = engine_.system.problem().border;
   const Index q = workbench.q;
-  HostVector<T> scales;
+  std::vector<DoubleOf<T>> scales;
   for (const Index i : border) scales.push_back(std::ldexp(1.0, -scaling.rows[i]));
   for (const Index j : border) scales.push_back(std::ldexp(1.0, -scaling.columns[j]));
   workbench.border_rows.assign(border);
@@ -37,64 +32,47 @@ void SchurComplement<T>::unscale(const Scaling& scaling) {
   unscaled_ = factorization;
 }
 
-/// Compares S v with (A x)₂, where x₂ = v and (A x)₁ = 0 to working accuracy. A step of refinement
-/// is taken even where none is needed, since it moves x by as much as rounding errors can.
 template <class T>
-double SchurComplement<T>::estimate_error(const Scaling& scaling) {
-  Workbench<T>& workbench = engine_.system.workbench();
-  const std::vector<Index>& border = engine_.system.problem().border;
-  const Index q = workbench.q;
-  HostVector<T> v = scattered_vector<T>(q);
-  std::vector<T> rounded(q);
-  for (Index k = 0; k < q; ++k) {
-    v[k] = rounded[k] = static_cast<T>(v[k] * std::ldexp(1.0, scaling.columns[border[k]]));
+bool SchurComplement<T>::review() {
+  Ladder<T>& ladder = engine_.ladder;
+  const Settings& settings = engine_.settings;
+  Report& report = engine_.report;
+  announce(settings, "check of the Schur complement");
+  const Scaling scaling = engine_.executor().scaling();
+  unscale(scaling);
+  if (ladder.is_singular()) {
+    report.schur_error = std::numeric_limits<double>::infinity();
+    note_warning(report, "the block outside the Schur rows is singular");
+    return false;
   }
-  InteriorSolve<T> solve(engine_, Operation::none, 1);
-  solve.set_x_part({rounded.data(), q});
-  solve.run(1, 0);
-  const DenseView<T> part = solve.b_part();
-  const std::vector<T> expected = workbench.download(part, 0);
-  workbench.executor->combine(workbench.schur.reserve(q), v, 0, part.data);
-  const std::vector<T> found = workbench.download(part, 0);
-
-  HostVector<T> sizes(q);
-  HostVector<T> errors(q);
-  for (Index k = 0; k < q; ++k) {
-    const double scale = std::ldexp(1.0, scaling.rows[border[k]]);
-    sizes[k] = DoubleOf<T>(expected[k]) * scale;
-    errors[k] = DoubleOf<T>(found[k]) * scale - sizes[k];
+  const SchurError error = estimate_schur_error(engine_, scaling);
+  const double half_the_digits = std::sqrt(settings.epsilon);
+  if (error.strict > half_the_digits && (ladder.correct_kind() || ladder.rematch())) return true;
+  report.schur_error = error.lenient;
+  if (error.strict <= half_the_digits) return false;
+  if (error.lenient <= half_the_digits) {
+    note_warning(report,
+                 "the Schur complement is negligible beside the scaled matrix, so it may have few "
+                 "correct digits");
+    return false;
   }
-  // Cancellation may leave S far smaller than the scaled A, whose entries are near 1.
-  const double error = largest(errors);
-  return std::isfinite(error) ? error / std::max(largest(sizes), 1.0) : error;
+  // The higher rungs are slow, and seldom mend an error that is due to the matrix.
+  if (error.lenient > settings.standards().trusted_share() &&
+      (ladder.scale_plainly() || ladder.climb("the Schur complement failed its check"))) {
+    return true;
+  }
+  note_warning(report, fmt::format("the block outside the Schur rows is ill-conditioned, so the "
+                                   "Schur complement has a relative error of about {:.0e}",
+                                   error.lenient));
+  return false;
 }
 
 template <class T>
 void SchurComplement<T>::settle() {
-  Ladder<T>& ladder = engine_.ladder;
-  double& error = engine_.report.schur_error;
-  for (ladder.ensure_factors(); settled_ != engine_.system.factorizations();
-       ladder.ensure_factors()) {
-    announce(engine_.settings, "check of the Schur complement");
-    const Scaling scaling = engine_.executor().scaling();
-    unscale(scaling);
-    error =
-        ladder.is_singular() ? std::numeric_limits<double>::infinity() : estimate_error(scaling);
-    if (!ladder.is_singular() && error > expected_error(engine_.settings)) {
-      const bool is_bad = error > engine_.settings.standards().trusted_share();
-      if (is_bad ? ladder.climb("the Schur complement failed its check") : ladder.correct_kind()) {
-        continue;
-      }
-      note_warning(engine_.report,
-                   fmt::format("the block outside the Schur rows is ill-conditioned, so the Schur "
-                               "complement has a relative error of about {:.0e}",
-                               error));
-    }
-    if (ladder.is_singular()) {
-      note_warning(engine_.report, "the block outside the Schur rows is singular");
-    }
-    settled_ = engine_.system.factorizations();
-  }
+  do {
+    engine_.ladder.ensure_factors();
+  } while (settled_ != engine_.system.factorizations() && review());
+  settled_ = engine_.system.factorizations();
 }
 
 template <class T>

@@ -26,8 +26,9 @@ class SchurComplement {
  private:
   using Stage = std::function<void(InteriorSolve<T>&, Offset first, Offset count)>;
 
+  /// Returns whether it calls for new factors.
+  bool review();
   void unscale(const Scaling& scaling);
-  [[nodiscard]] double estimate_error(const Scaling& scaling);
   void solve_panels(Operation operation, Offset columns, const Stage& fill, const Stage& deliver);
 
   Engine<T>& engine_;

@@ -79,6 +79,8 @@ class System {
   [[nodiscard]] Offset generation() const { return method_changes_ + releases_; }
 
  private:
+  static constexpr const char* matching_step = "weighted matching and scaling";
+
   void study(std::span<const T> values);
   void adopt(Kind kind, Preparation preparation, std::span<const T> values);
   void look_at(std::span<const T> values);

@@ -1,5 +1,6 @@
 #include "numeric/cuda/moves.hpp"
 
+#include "kernels/sync.cuh"
 #include "numeric/cuda/elementwise.cuh"
 #include "symbolic/schedule/panel.hpp"
 
@@ -41,7 +42,9 @@ __global__ void move_entries(const MoveArguments<V> a) {
   const Offset partner = look_up(a.partners, k);
   if (partner != k) value = multiply_add(a.other[k], term(partner), value);
   V& target = a.to.data[look_up(a.targets, k) * a.to.row_step + j * a.to.column_step];
-  target = V(a.subtracts ? Wide<V>(target) - value : value);
+  const V result(a.subtracts ? Wide<V>(target) - value : value);
+  // A backward sweep would wait for a border entry that looked unpublished, as a caller's NaN may.
+  target = is_unpublished(result) ? V(NAN) : result;
 }
 
 template <class V>

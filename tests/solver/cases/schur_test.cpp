@@ -153,9 +153,9 @@ TEST(Schur, AnIllConditionedInteriorGivesAWarningAndThenAnError) {
     });
     return from_triplets(37, entries);
   };
-  SparseSolver solver(coupled(1e-9), with_rows({36}));
+  SparseSolver solver(coupled(2e-11), with_rows({36}));
   EXPECT_TRUE(mentions(solver.report().warnings, "ill-conditioned"));
-  EXPECT_NEAR(schur_of(solver, 1).values[0] * 36e-9, -1, 1e-5);
+  EXPECT_NEAR(schur_of(solver, 1).values[0] * 36 * 2e-11, -1, 1e-4);
   solver.refactor(coupled(1e-13).values);
   EXPECT_TRUE(
       fails(Status::accuracy_not_reached, {"nearly singular"}, [&] { schur_of(solver, 1); }));

@@ -1,8 +1,9 @@
 // Matrices made to break pivoting: zero and tiny diagonals, singular blocks, and extreme scales.
 #include <cmath>
 #include <limits>
+#include <numeric>
 
-#include "solver/fixture.hpp"
+#include "solver/specimens.hpp"
 
 namespace corbel::test {
 namespace {
@@ -116,6 +117,53 @@ class Torture {
     }
   }
 
+  /// A Schur complement is right, or else refused for a reason.
+  void run_schur() {
+    SCOPED_TRACE(testing::Message() << "seed " << seed_ << ", n " << n_);
+    SparseMatrix<T> plain = hard_matrix();
+    if (random_.below(4) == 0) plain = with_repeated_rows(plain);
+    const Index q = 1 + random_.below(n_ / 2);
+    std::vector<Index> order(n_);
+    std::iota(order.begin(), order.end(), 0);
+    const std::vector<Index> inner(order.begin(), order.end() - q);
+    const DenseMatrix<T> interior = permuted(plain, inner, inner);
+    const std::vector<int> scales = exponents();
+    const auto a = changed(plain, [&](Index i, Index j, T& value) {
+      value *= std::ldexp(1.0, scales[i] + scales[j]);
+    });
+
+    Options options = tested();
+    options.schur_rows.assign(order.end() - q, order.end());
+    options.delay_pivots = random_.below(3) == 0;
+    const bool misleads = random_.below(2) == 0;
+    SparseSolver solver(
+        misleads ? random_matrix<T>(pattern_of(a), symmetry_, Diagonal::random, 1) : a, options);
+    if (misleads) solver.refactor(a.values);
+    SparseMatrix<T> s;
+    try {
+      s = solver.sparse_schur_complement();
+    } catch (const Error& error) {
+      if (!is_refusal(error) || (!is_spread_ && deficiency_of(interior, 1e-7) == 0)) throw;
+      return;
+    }
+    ASSERT_EQ(exact_deficiency(interior), 0);
+    if (deficiency_of(interior, 1e-7) > 0) return;  // too hard for the reference
+    const DenseMatrix<T> found = to_dense(s);
+    const DenseMatrix<T> expected = dense_schur_complement(to_dense(plain), q);
+    double error = 0;
+    double size = 0;
+    for (Index k = 0; k < q * q; ++k) {
+      const double scale = std::ldexp(1.0, scales[n_ - q + k % q] + scales[n_ - q + k / q]);
+      error = std::max(error, std::abs(found.values[k] - expected.values[k] * scale));
+      // An S that cancels to nothing is judged beside A.
+      size = std::max(size, std::max(std::abs(expected.values[k]), 1.0) * scale);
+    }
+    // One probe may underestimate an error.
+    const double estimate = solver.report().schur_error;
+    const bool is_negligible = mentions(solver.report().warnings, "negligible");
+    EXPECT_LE(error / size, is_negligible ? 1e-4 : std::max(1e-7, 1e3 * estimate));
+  }
+
  private:
   /// An inconsistent b may pass only if what is wrong with it is a negligible share of it.
   static void expect_refusal_or_fit(SparseSolver<T>& solver, const SparseMatrix<T>& a,
@@ -187,13 +235,10 @@ class Torture {
   bool is_spread_ = false;
 };
 
-void torture(int seed) {
+void torture(int seed, bool with_schur_rows = false) {
+  const auto run = [&](auto&& one) { with_schur_rows ? one.run_schur() : one.run(); };
   try {
-    if (seed % 4 == 1) {
-      Torture<Complex>(seed).run();
-    } else {
-      Torture<double>(seed).run();
-    }
+    seed % 4 == 1 ? run(Torture<Complex>(seed)) : run(Torture<double>(seed));
   } catch (const Error& error) {
     ADD_FAILURE() << "seed " << seed << ": " << error.what();
   }
@@ -202,6 +247,16 @@ void torture(int seed) {
 TEST(Torture, Pivoting) {
   for (int seed = 1; seed <= effort(40, 1000, 20'000); ++seed) torture(seed);
 }
+
+TEST(Torture, SchurComplements) {
+  for (int seed = 1; seed <= effort(20, 500, 20'000); ++seed) torture(seed, true);
+}
+
+TEST(Torture, SchurComplementsThatAreZeroButForRounding) {
+  for (const int seed : {962, 2369, 3393}) torture(seed, true);
+}
+
+TEST(Torture, ASchurComplementThatIsWrongOnlyInTheCallersScale) { torture(220, true); }
 
 TEST(Torture, ANullVectorBehindAPerturbedPivotAndASmallerSingularValue) {
   Torture<Complex>(141).run();
