@@ -4,6 +4,7 @@
 
 #include <corbel/c/batch.h>
 #include <corbel/c/common.h>
+#include <corbel/c/products.h>
 #include <corbel/c/sparse.h>
 
 #endif

@@ -55,7 +55,8 @@ class Backend {
                       void* to) = 0;
 
   virtual void rescale(const Rescaling& rescaling) = 0;
-  /// Eliminates the panel that starts at (first, first), and exchanges whole rows. A pivot may be 0.
+  /// Eliminates the panel that starts at (first, first), and exchanges whole rows. A pivot may be
+  /// 0.
   virtual void factor_panel(const Lu& lu, Index first) = 0;
   /// X = T⁻¹ X for a row-major X, where T is the unit lower or the upper triangle of `square`.
   virtual void solve_triangle(const MatmulInput& square, bool upper, const MatmulOutput& x) = 0;

@@ -25,10 +25,13 @@ DenseLu::DenseLu(Engine& engine, const MatmulInput& a, std::span<const double> r
       factors_(engine.backend()),
       vectors_(engine.backend()),
       order_(a.rows),
-      arithmetic_(type == Element::f32 && engine.backend().card().capability != 0 ? Arithmetic::split_f16 : Arithmetic::plain) {
+      arithmetic_(type == Element::f32 && engine.backend().card().capability != 0
+                      ? Arithmetic::split_f16
+                      : Arithmetic::plain) {
   Backend& backend = engine.backend();
   const Offset n = a.rows;
-  // An odd number of panels, so that the entries of a column do not compete for the same cache sets.
+  // An odd number of panels, so that the entries of a column do not compete for the same cache
+  // sets.
   const Offset stride = (pieces(n, panel_width) | 1) * panel_width;
   lu_.factors = {factors_.reserve(n * stride * bytes_of(type)), type, n, n, stride, 1};
   auto* scales = vectors_.reserve<double>(2 * n);
@@ -71,8 +74,8 @@ void DenseLu::solve_triangle(Index first, bool upper, const MatmulOutput& x) {
   const MatmulOutput solved = block_of(x, early, 0, early_rows, x.columns);
   const MatmulOutput rest = block_of(x, late, 0, late_rows, x.columns);
   solve_triangle(first + early, upper, solved);
-  subtract_product(block_of(lu_.factors, first + late, first + early, late_rows, early_rows), solved,
-                   rest);
+  subtract_product(block_of(lu_.factors, first + late, first + early, late_rows, early_rows),
+                   solved, rest);
   solve_triangle(first + late, upper, rest);
 }
 
@@ -91,7 +94,7 @@ void DenseLu::solve(DenseView<double> x) {
   const Offset n = x.rows;
   const bool swept = x.columns <= most_swept_columns;
   const Offset bytes = n * x.columns * bytes_of(lu_.factors.type);
-  const MatmulOutput there{vectors_.reserve(bytes), lu_.factors.type,    n, x.columns,
+  const MatmulOutput there{vectors_.reserve(bytes), lu_.factors.type, n, x.columns,
                            swept ? 1 : x.columns,   swept ? n : 1};
   Array<double> here(pieces(bytes, sizeof(double)));
   for (Offset j = 0; j < x.columns; ++j) {

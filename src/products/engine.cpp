@@ -46,9 +46,10 @@ void GivenVectors::check(Offset rows, Offset columns) const {
   check_output(y, "Y");
   if (operation != Operation::none) std::swap(rows, columns);
   if (x.rows.count != columns || y.rows.count != rows || x.columns.count != y.columns.count) {
-    throw InputError(fmt::format(
-        "op(A) is {0} x {1}, X is {2} x {3} and Y is {4} x {5}; X must be {1} x {3}, and Y {0} x {3}",
-        rows, columns, x.rows.count, x.columns.count, y.rows.count, y.columns.count));
+    throw InputError(
+        fmt::format("op(A) is {0} x {1}, X is {2} x {3} and Y is {4} x {5}; X must be {1} x {3}, "
+                    "and Y {0} x {3}",
+                    rows, columns, x.rows.count, x.columns.count, y.rows.count, y.columns.count));
   }
   check_apart(y, "Y", x, "X");
 }
@@ -96,7 +97,8 @@ void Engine::verify(const Gemm& gemm, const char* rows) {
 }
 
 VectorTask Engine::stage(const GivenVectors& given) {
-  const bool conjugated = given.type.is_complex && given.operation == Operation::conjugate_transpose;
+  const bool conjugated =
+      given.type.is_complex && given.operation == Operation::conjugate_transpose;
   return {given.type,
           view_of(staging_.input(given.x)),
           view_of(staging_.output(given.y, given.beta != 0.0)),

@@ -12,8 +12,9 @@ namespace {
 
 void check_known(Element type, const char* name) {
   if (type < Element::f64 || type > Element::e5m2) {
-    throw InputError(fmt::format("the type of {} is {}; it must be f64, f32, f16, bf16, e4m3 or e5m2",
-                                 name, static_cast<int>(type)));
+    throw InputError(
+        fmt::format("the type of {} is {}; it must be f64, f32, f16, bf16, e4m3 or e5m2", name,
+                    static_cast<int>(type)));
   }
 }
 
@@ -23,8 +24,9 @@ void check_types(const Matmul& product) {
   check_known(a, "A");
   check_known(b, "B");
   if (a != b && bytes_of(a) + bytes_of(b) != 2) {
-    throw InputError(fmt::format("A is {} and B is {}; they must have one type, or both be of 8 bits",
-                                 to_string(a), to_string(b)));
+    throw InputError(
+        fmt::format("A is {} and B is {}; they must have one type, or both be of 8 bits",
+                    to_string(a), to_string(b)));
   }
   const auto check_beside = [&](Element type, const char* name) {
     check_known(type, name);
@@ -40,7 +42,8 @@ void check_types(const Matmul& product) {
 
 Region bias_region(const Matmul& product) {
   const Bias& bias = product.bias;
-  return {bias.data, bytes_of(bias.type), {bias.per_column ? product.d.columns : product.d.rows, 1}};
+  return {
+      bias.data, bytes_of(bias.type), {bias.per_column ? product.d.columns : product.d.rows, 1}};
 }
 
 Region scale_region(const float* scale) { return {scale, sizeof(float)}; }
@@ -49,7 +52,8 @@ Region scale_region(const float* scale) { return {scale, sizeof(float)}; }
 void check_matrix(const Region& region, const char* name) {
   check_input(region, name);
   check_unit_stride(region, name);
-  if (!region.empty() && reinterpret_cast<std::uintptr_t>(region.data) % region.element_bytes != 0) {
+  if (!region.empty() &&
+      reinterpret_cast<std::uintptr_t>(region.data) % region.element_bytes != 0) {
     throw InputError(fmt::format("the data of {} is not aligned to its elements of {} bytes", name,
                                  region.element_bytes));
   }
@@ -157,9 +161,8 @@ void convert_elements(const void* from, Element from_type, void* to, Element to_
   check_known(from_type, "the source");
   check_known(to_type, "the result");
   if (count < 0 || (count > 0 && (from == nullptr || to == nullptr))) {
-    throw InputError(
-        fmt::format("{} numbers cannot be converted: the count is negative, or an array is null",
-                    count));
+    throw InputError(fmt::format(
+        "{} numbers cannot be converted: the count is negative, or an array is null", count));
   }
   if (count > 0 && (cuda::is_device_memory(from) || cuda::is_device_memory(to))) {
     throw InputError("numbers are converted in host memory only; copy them there first");

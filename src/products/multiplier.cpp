@@ -15,7 +15,9 @@ namespace {
 bool has_entries(const Matmul& product) { return !region_of(product.d, product.batch).empty(); }
 
 /// What the caller calls the rows of the Gemm's D.
-const char* name_of_rows(const Gemm& given) { return given.d.column_stride == 1 ? "row" : "column"; }
+const char* name_of_rows(const Gemm& given) {
+  return given.d.column_stride == 1 ? "row" : "column";
+}
 
 }  // namespace
 

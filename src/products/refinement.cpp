@@ -13,7 +13,8 @@ namespace {
 constexpr int scaled_exponent = 11;
 /// Right-hand sides refined together.
 constexpr Offset block_columns = 256;
-/// Refinement gives up after this many steps, as LAPACK's does, or when two fail to halve the error.
+/// Refinement gives up after this many steps, as LAPACK's does, or when two fail to halve the
+/// error.
 constexpr int most_steps = 30;
 constexpr int most_stalls = 2;
 
@@ -25,7 +26,9 @@ constexpr double singular_growth = 0.25 / std::numeric_limits<double>::epsilon()
 constexpr double largest_last_correction = 0.01;
 
 /// The power of two that brings a positive size into [1/2, 1), as far as the exponents allow.
-double scale_for(double size) { return std::ldexp(1.0, std::clamp(-std::ilogb(size) - 1, -1000, 1000)); }
+double scale_for(double size) {
+  return std::ldexp(1.0, std::clamp(-std::ilogb(size) - 1, -1000, 1000));
+}
 
 double ratio(double numerator, double denominator) {
   return numerator == 0 ? 0 : numerator / denominator;
@@ -47,7 +50,8 @@ DenseSystem::DenseSystem(Engine& engine, const MatmulInput& a)
   for (Offset i = 0; i < n_; ++i) {
     if (!std::isfinite(row_norms_[i])) {
       throw InputError(fmt::format(
-          "row {} of A holds NaN or Inf, or its magnitudes have no finite sum; check its entries", i));
+          "row {} of A holds NaN or Inf, or its magnitudes have no finite sum; check its entries",
+          i));
     }
   }
   require_nonzero(row_norms_, "row");
@@ -105,14 +109,17 @@ Refined DenseSystem::refine(DenseLu& lu, DenseView<const double> b, DenseView<do
     multiply(Operation::none, Entries::plain, -1, x, 1, r.data());
   }
 
-  const auto growth = [&](const Measures& m) { return scaled_norm_ * ratio(m.scaled_x, m.scaled_b); };
+  const auto growth = [&](const Measures& m) {
+    return scaled_norm_ * ratio(m.scaled_x, m.scaled_b);
+  };
   const auto is_doubtful = [&](const Measures& m) { return growth(m) > doubtful_growth; };
   if (std::none_of(measures.begin(), measures.end(), is_doubtful)) return result;
   correct(lu, {r.data(), n_, b.columns}, measures);
   for (Offset k = 0; k < size; ++k) {
     const Measures& m = measures[k / n_];
     const bool settled = std::abs(r[k]) <= largest_last_correction * m.scaled_x;
-    if (is_doubtful(m) && (!settled || growth(m) > singular_growth)) result.status = Status::singular;
+    if (is_doubtful(m) && (!settled || growth(m) > singular_growth))
+      result.status = Status::singular;
   }
   return result;
 }

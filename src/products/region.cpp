@@ -84,8 +84,8 @@ void check_input(const Region& region, const char* name) {
   // A complex number need only be aligned as its parts are.
   const int alignment = bytes > 8 ? 8 : bytes == 8 ? 4 : bytes;
   if (reinterpret_cast<std::uintptr_t>(data) % alignment != 0) {
-    throw InputError(fmt::format("the data of {} is not aligned to its elements of {} bytes", name,
-                                 bytes));
+    throw InputError(
+        fmt::format("the data of {} is not aligned to its elements of {} bytes", name, bytes));
   }
   double span = bytes;
   for (const Axis& axis : {rows, columns, batch}) {

@@ -158,7 +158,8 @@ void ResidentMatrix<T>::multiply(const VectorProduct<T>& product) {
 template <Scalar T>
 std::vector<T> ResidentMatrix<T>::multiply(std::span<const T> x, Operation operation) {
   std::vector<T> y(operation == Operation::none ? rows() : columns());
-  multiply({.x = {x.data(), std::ssize(x)}, .y = {y.data(), std::ssize(y)}, .operation = operation});
+  multiply(
+      {.x = {x.data(), std::ssize(x)}, .y = {y.data(), std::ssize(y)}, .operation = operation});
   return y;
 }
 

@@ -105,7 +105,9 @@ struct TileRoom {
 template <class Sum>
 void multiply_tile(const Gemm& gemm, const MatmulConfiguration& configuration, const Tile& tile,
                    TileRoom<Sum>& room) {
-  const auto rest = [](Offset count, int most) { return static_cast<int>(std::min<Offset>(count, most)); };
+  const auto rest = [](Offset count, int most) {
+    return static_cast<int>(std::min<Offset>(count, most));
+  };
   const int rows = rest(gemm.d.rows - tile.row, configuration.tile_rows);
   const int columns = rest(gemm.d.columns - tile.column, configuration.tile_columns);
   room.sums.resize(Offset{rows} * columns);
@@ -118,8 +120,8 @@ void multiply_tile(const Gemm& gemm, const MatmulConfiguration& configuration, c
     const Sum kept = k == 0 ? 0 : 1;
     // A row-major tile is the column-major right · leftᵀ.
     Lapack<Sum>::gemm(right.depth_is_inner ? "T" : "N", left.depth_is_inner ? "N" : "T", &columns,
-                      &rows, &depth, &one, right.data, &right.stride, left.data, &left.stride, &kept,
-                      room.sums.data(), &columns, 1, 1);
+                      &rows, &depth, &one, right.data, &right.stride, left.data, &left.stride,
+                      &kept, room.sums.data(), &columns, 1, 1);
   }
   for (int i = 0; i < rows; ++i) {
     finish_run(gemm, tile.slot, tile.row + i, tile.column, columns, room.sums.data() + i * columns);
@@ -162,13 +164,13 @@ void add_parts_as(const Gemm& gemm, const MatmulInput& sums, int parts, int thre
 }  // namespace
 
 void gemm(const Gemm& gemm, const MatmulConfiguration& configuration, int threads) {
-  (gemm.left.type == Element::f64 ? multiply_tiles<double> : multiply_tiles<float>)(
-      gemm, configuration, threads);
+  (gemm.left.type == Element::f64 ? multiply_tiles<double>
+                                  : multiply_tiles<float>)(gemm, configuration, threads);
 }
 
 void add_parts(const Gemm& gemm, const MatmulInput& sums, int parts, int threads) {
   (sums.type == Element::f64 ? add_parts_as<double> : add_parts_as<float>)(gemm, sums, parts,
-                                                                          threads);
+                                                                           threads);
 }
 
 void weigh(const Weighing& weighing, int threads) {
@@ -185,7 +187,8 @@ void weigh(const Weighing& weighing, int threads) {
         read_run(a, row / a.rows, row % a.rows, j, count, values);
         const double* weights = weighing.weights + row / a.rows * weighing.weight_batch_stride;
         Weighing::Row result = weighing.rows[row];
-        for (int k = 0; k < count; ++k) result.add(values[k], weights[(j + k) * weighing.weight_stride]);
+        for (int k = 0; k < count; ++k)
+          result.add(values[k], weights[(j + k) * weighing.weight_stride]);
         weighing.rows[row] = result;
       }
     }

@@ -12,15 +12,16 @@ namespace {
 template <class T>
 void rescale_as(const Rescaling& rescaling, int threads) {
   constexpr Offset band = 32;  // rows whose cache lines stay while they are filled
-  parallel_chunks(threads, rescaling.from.rows, band, [&](Offset begin, Offset end, int /*thread*/) {
-    for (Offset j = 0; j < rescaling.from.columns; ++j) {
-      for (Offset i = begin; i < end; ++i) {
-        const double entry = *static_cast<const double*>(address_of(rescaling.from, 0, i, j));
-        static_cast<T*>(rescaling.to.data)[place_of(rescaling.to, 0, i, j)] =
-            static_cast<T>(entry * rescaling.row_scales[i] * rescaling.column_scales[j]);
-      }
-    }
-  });
+  parallel_chunks(
+      threads, rescaling.from.rows, band, [&](Offset begin, Offset end, int /*thread*/) {
+        for (Offset j = 0; j < rescaling.from.columns; ++j) {
+          for (Offset i = begin; i < end; ++i) {
+            const double entry = *static_cast<const double*>(address_of(rescaling.from, 0, i, j));
+            static_cast<T*>(rescaling.to.data)[place_of(rescaling.to, 0, i, j)] =
+                static_cast<T>(entry * rescaling.row_scales[i] * rescaling.column_scales[j]);
+          }
+        }
+      });
 }
 
 template <class T>
@@ -32,7 +33,8 @@ void factor_panel_as(const Lu& lu, Index first, int threads) {
   Array<T> panel(Offset{rows} * width);
   const auto for_each_entry = [&](auto visit) {
     parallel_for(threads, rows, rows_in_grain(width), [&](int i) {
-      for (int j = 0; j < width; ++j) visit(panel[Offset{j} * rows + i], top[i * stride + first + j]);
+      for (int j = 0; j < width; ++j)
+        visit(panel[Offset{j} * rows + i], top[i * stride + first + j]);
     });
   };
   for_each_entry([](T& copy, T entry) { copy = entry; });
@@ -47,12 +49,14 @@ void factor_panel_as(const Lu& lu, Index first, int threads) {
     pivots[k] = std::clamp(pivots[k] - 1, k, rows - 1);
     std::swap(lu.order[first + k], lu.order[first + pivots[k]]);
   }
-  parallel_chunks(threads, lu.factors.columns, rows_in_grain(width), [&](Offset begin, Offset end, int) {
-    for (int k = 0; k < width; ++k) {
-      if (pivots[k] == k) continue;
-      std::swap_ranges(top + k * stride + begin, top + k * stride + end, top + pivots[k] * stride + begin);
-    }
-  });
+  parallel_chunks(threads, lu.factors.columns, rows_in_grain(width),
+                  [&](Offset begin, Offset end, int) {
+                    for (int k = 0; k < width; ++k) {
+                      if (pivots[k] == k) continue;
+                      std::swap_ranges(top + k * stride + begin, top + k * stride + end,
+                                       top + pivots[k] * stride + begin);
+                    }
+                  });
   for_each_entry([](T copy, T& entry) { entry = copy; });
 }
 
@@ -90,12 +94,12 @@ void rescale(const Rescaling& rescaling, int threads) {
 
 void factor_panel(const Lu& lu, Index first, int threads) {
   (lu.factors.type == Element::f64 ? factor_panel_as<double> : factor_panel_as<float>)(lu, first,
-                                                                                      threads);
+                                                                                       threads);
 }
 
 void solve_triangle(const MatmulInput& square, bool upper, const MatmulOutput& x, int threads) {
   (x.type == Element::f64 ? solve_triangle_as<double> : solve_triangle_as<float>)(square, upper, x,
-                                                                                 threads);
+                                                                                  threads);
 }
 
 void sweep(const Lu& lu, void* x) {

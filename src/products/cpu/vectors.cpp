@@ -23,7 +23,9 @@ struct Vectors {
         beta(narrowed<T>(task.beta)),
         conjugated(task.entries == Entries::conjugated) {}
 
-  [[nodiscard]] T conjugate_if_asked(T value) const { return conjugated ? conjugate(value) : value; }
+  [[nodiscard]] T conjugate_if_asked(T value) const {
+    return conjugated ? conjugate(value) : value;
+  }
   [[nodiscard]] T read(Offset i, Offset j) const {
     return conjugate_if_asked(x.data[i * x.row_stride + j * x.column_stride]);
   }
@@ -107,8 +109,8 @@ void dense_product(const StridedView<const T>& a, const VectorTask& task, int th
       std::fill_n(mine, rows, T(0));
       const Offset end = std::min(a.columns, (part + 1) * width);
       for (Offset j = part * width; j < end; j += block_terms) {
-        add(a.data + first * a.row_stride + j * a.column_stride, a.row_stride, a.column_stride, rows,
-            std::min(block_terms, end - j), x.data() + j, mine);
+        add(a.data + first * a.row_stride + j * a.column_stride, a.row_stride, a.column_stride,
+            rows, std::min(block_terms, end - j), x.data() + j, mine);
       }
     });
     parallel_for(threads, a.rows, grain, [&](Offset i) {

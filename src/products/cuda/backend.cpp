@@ -34,7 +34,8 @@ class GpuRows final : public SparseRows {
 
   void multiply(const void* values, const VectorTask& task) override {
     const DeviceScope scope(context_.device());
-    const Offset groups = std::min<Offset>(pieces(task.y.columns, gpu::spmm_width), gpu::spmm_groups);
+    const Offset groups =
+        std::min<Offset>(pieces(task.y.columns, gpu::spmm_width), gpu::spmm_groups);
     double* sums = sums_.reserve(groups * gpu::spmm_width * 2 * rows_.view().split_segments);
     check(gpu::launch_spmm(rows_.view(), values, task, {sums, arrivals_.data()}, context_.stream()),
           "multiplying by a sparse matrix");
@@ -60,7 +61,8 @@ class GpuBackend final : public Backend {
 
   Storage allocate(std::size_t bytes) override {
     const DeviceScope scope(context_.device());
-    return {context_.allocate(bytes), [this, bytes](void* block) { context_.release(block, bytes); }};
+    return {context_.allocate(bytes),
+            [this, bytes](void* block) { context_.release(block, bytes); }};
   }
 
   /// Kernels load a complex number whole, which needs more alignment than the host gives it.
@@ -100,7 +102,7 @@ class GpuBackend final : public Backend {
 
   int gemm(const Gemm& gemm, const MatmulConfiguration& configuration) override {
     const DeviceScope scope(context_.device());
-    return gpu::enqueue_gemm(card_, gemm, configuration, room_, second_room_, stream_);
+    return gpu::enqueue_gemm(card_, gemm, configuration, gemm_rooms_, stream_);
   }
   void add_parts(const Gemm& gemm, const MatmulInput& sums, int parts) override {
     enqueue("finishing a product", gpu::launch_add_parts, gemm, sums, parts);
@@ -159,15 +161,16 @@ class GpuBackend final : public Backend {
   cuda::Context context_;
   cudaStream_t stream_;
   Card card_;
-  /// Each function may overwrite these.
+  gpu::GemmRooms gemm_rooms_{Workspace(*this), Workspace(*this), Workspace(*this)};
+  /// Any function may overwrite it.
   Workspace room_{*this};
-  Workspace second_room_{*this};
 };
 
 }  // namespace
 
 std::unique_ptr<Backend> make_gpu_backend(const ProductOptions& options) {
-  if (const cuda::GpuSearch search = cuda::find_gpu(); !search.gpu) throw DeviceError(search.reason);
+  if (const cuda::GpuSearch search = cuda::find_gpu(); !search.gpu)
+    throw DeviceError(search.reason);
   return std::make_unique<GpuBackend>(options);
 }
 

@@ -36,7 +36,8 @@ template <class Arguments>
                                         std::size_t shared_bytes, cudaStream_t stream,
                                         const std::type_identity_t<Arguments>& arguments) {
   if (blocks > INT_MAX) return cudaErrorInvalidConfiguration;
-  return launch(kernel, {static_cast<unsigned>(blocks), static_cast<unsigned>(threads), shared_bytes},
+  return launch(kernel,
+                {static_cast<unsigned>(blocks), static_cast<unsigned>(threads), shared_bytes},
                 stream, arguments);
 }
 

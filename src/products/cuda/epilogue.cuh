@@ -41,7 +41,8 @@ class Epilogue {
     if (by_runs_ && columns % run == 0) {
       const int i = lane_index() / lanes_a_row;
       const int j = lane_index() % lanes_a_row * run;
-      if (j < columns) finish_runs(sums + i * stride + j, stride, slot, row + i, column + j, rows - i);
+      if (j < columns)
+        finish_runs(sums + i * stride + j, stride, slot, row + i, column + j, rows - i);
     } else if (lane_index() < columns) {
 #pragma unroll 1
       for (int i = 0; i < rows; ++i) {
@@ -65,7 +66,8 @@ class Epilogue {
            (reinterpret_cast<std::uintptr_t>(a.data) & (run * bytes - 1)) == 0;
   }
   static CORBEL_DEVICE bool takes_runs(const MatmulOutput& a) {
-    return takes_runs(MatmulInput{a.data, a.type, 0, 0, a.row_stride, a.column_stride, a.batch_stride});
+    return takes_runs(
+        MatmulInput{a.data, a.type, 0, 0, a.row_stride, a.column_stride, a.batch_stride});
   }
 
   template <class Visit>
@@ -178,7 +180,7 @@ CORBEL_DEVICE void finish_fragments(const Gemm& gemm, const float (&sums)[Down *
     const Index i = row + turn / across * patch_rows;
     const Index j = column + turn % across * patch_columns;
     if (i >= gemm.d.rows || j >= gemm.d.columns) continue;
-    // Registers cannot be indexed by `turn`, so each patch is named.
+      // Registers cannot be indexed by `turn`, so each patch is named.
 #pragma unroll
     for (int named = 0; named < Down * across; ++named) {
       if (named != turn) continue;

@@ -51,8 +51,7 @@ MatmulInput for_tensor_cores(const MatmulInput& factor, Split split, MatmulKerne
               batch, room, stream);
 }
 
-void adapt_for_tile_kernel(TiledGemm& product, Workspace& left_room, Workspace& right_room,
-                           cudaStream_t stream) {
+void adapt_for_tile_kernel(TiledGemm& product, GemmRooms& rooms, cudaStream_t stream) {
   Gemm& gemm = product.gemm;
   const Element type = sum_type(gemm.left.type);
   const Offset run = factor_alignment / bytes_of(type);
@@ -72,31 +71,34 @@ void adapt_for_tile_kernel(TiledGemm& product, Workspace& left_room, Workspace& 
     return pack({factor, {nullptr, type, factor.rows, factor.columns, 1, stride, size}, panel},
                 gemm.batch, room, stream);
   };
-  gemm.left = in_panels(gemm.left, left_room);
-  gemm.right = in_panels(gemm.right, right_room);
+  gemm.left = in_panels(gemm.left, rooms.left);
+  gemm.right = in_panels(gemm.right, rooms.right);
   product.panel_stride = panel;
 }
 
 }  // namespace
 
 int enqueue_gemm(const Card& card, const Gemm& gemm, MatmulConfiguration configuration,
-                 Workspace& left_room, Workspace& right_room, cudaStream_t stream) {
+                 GemmRooms& rooms, cudaStream_t stream) {
   const char* action = "multiplying matrices";
   const auto [kernel, rows, columns, splits, cluster] = configuration;
   TiledGemm product{gemm, {gemm, rows, columns, splits}};
   if (!uses_tensor_cores(card, gemm)) {
-    adapt_for_tile_kernel(product, left_room, right_room, stream);
-    cuda::check(launch_tile_gemm(product, stream), action);
+    adapt_for_tile_kernel(product, rooms, stream);
+    const Offset spilled = tile_gemm_workspace(product, card.shared_bytes);
+    void* spill = spilled > 0 ? rooms.tiles.reserve(spilled) : nullptr;
+    cuda::check(launch_tile_gemm(product, spill, stream), action);
     return 1;
   }
   const bool split = gemm.arithmetic == Arithmetic::split_f16;
   product.gemm.left = for_tensor_cores(gemm.left, split ? Split::left : Split::whole, kernel,
-                                       gemm.batch, left_room, stream);
+                                       gemm.batch, rooms.left, stream);
   product.gemm.right = for_tensor_cores(gemm.right, split ? Split::right : Split::whole, kernel,
-                                        gemm.batch, right_room, stream);
+                                        gemm.batch, rooms.right, stream);
   product.gemm.arithmetic = Arithmetic::plain;
-  cuda::check(kernel == MatmulKernel::hopper ? launch_hopper_gemm(product.gemm, configuration, stream)
-                                             : launch_tensor_gemm(product, rows, stream),
+  cuda::check(kernel == MatmulKernel::hopper
+                  ? launch_hopper_gemm(product.gemm, configuration, stream)
+                  : launch_tensor_gemm(product, rows, stream),
               action);
   return configuration.cluster;
 }

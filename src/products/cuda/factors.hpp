@@ -6,8 +6,14 @@
 
 namespace corbel::products::gpu {
 
-/// Enqueues the product, after packing what it must in the two rooms. Returns the cluster that ran.
+struct GemmRooms {
+  Workspace left;
+  Workspace right;
+  Workspace tiles;
+};
+
+/// Enqueues the product, after packing what it must. Returns the size of cluster that ran.
 int enqueue_gemm(const Card& card, const Gemm& gemm, MatmulConfiguration configuration,
-                 Workspace& left_room, Workspace& right_room, cudaStream_t stream);
+                 GemmRooms& rooms, cudaStream_t stream);
 
 }  // namespace corbel::products::gpu

@@ -61,10 +61,16 @@ struct Arguments {
   V* part_sums;  ///< those of one row are together
   bool aligned;
 
-  [[nodiscard]] CORBEL_DEVICE Offset part() const { return blockIdx.x / static_cast<unsigned>(plan.row_blocks); }
-  [[nodiscard]] CORBEL_DEVICE Offset row_block() const { return blockIdx.x - part() * plan.row_blocks; }
+  [[nodiscard]] CORBEL_DEVICE Offset part() const {
+    return blockIdx.x / static_cast<unsigned>(plan.row_blocks);
+  }
+  [[nodiscard]] CORBEL_DEVICE Offset row_block() const {
+    return blockIdx.x - part() * plan.row_blocks;
+  }
   [[nodiscard]] CORBEL_DEVICE Offset begin() const { return part() * plan.part_columns; }
-  [[nodiscard]] CORBEL_DEVICE Offset end() const { return min(begin() + plan.part_columns, a.columns); }
+  [[nodiscard]] CORBEL_DEVICE Offset end() const {
+    return min(begin() + plan.part_columns, a.columns);
+  }
 
   CORBEL_DEVICE void deliver(Offset row, V sum) const {
     if (plan.parts == 1) {
@@ -199,16 +205,17 @@ cudaError_t launch_column(const StridedView<const void>& a, const VectorTask& ta
   const bool by_rows = a.column_stride == 1;
   Arguments<V> g{typed<const V>(a), vectors_of<T>(task, column, 1), plan_for(a, task.type),
                  static_cast<V*>(workspace), false};
-  g.aligned = is_aligned(a.data) &&
-              (by_rows ? (a.rows == 1 || a.row_stride % run_of<V> == 0) &&
-                             is_aligned(g.vectors.x.data) && task.x.row_stride == 1
-                       : a.column_stride % run_of<V> == 0);
-  const cudaError_t status =
-      launch_blocks(by_rows ? gemv_by_rows<V> : gemv_by_columns<V>, g.plan.row_blocks * g.plan.parts,
-                    threads, by_rows ? 0 : threads * 16, stream, g);
+  g.aligned =
+      is_aligned(a.data) && (by_rows ? (a.rows == 1 || a.row_stride % run_of<V> == 0) &&
+                                           is_aligned(g.vectors.x.data) && task.x.row_stride == 1
+                                     : a.column_stride % run_of<V> == 0);
+  const cudaError_t status = launch_blocks(by_rows ? gemv_by_rows<V> : gemv_by_columns<V>,
+                                           g.plan.row_blocks * g.plan.parts, threads,
+                                           by_rows ? 0 : threads * 16, stream, g);
   if (status != cudaSuccess || g.plan.parts == 1) return status;
   g.plan.lanes = power_of_two_for(g.plan.parts / 2, warp_size);
-  return launch_blocks(add_row_parts<V>, pieces(a.rows * g.plan.lanes, threads), threads, 0, stream, g);
+  return launch_blocks(add_row_parts<V>, pieces(a.rows * g.plan.lanes, threads), threads, 0, stream,
+                       g);
 }
 
 }  // namespace
@@ -220,7 +227,8 @@ Offset gemv_workspace(const StridedView<const void>& a, ScalarType type) {
 
 cudaError_t launch_gemv(const StridedView<const void>& a, const VectorTask& task, void* workspace,
                         cudaStream_t stream) {
-  const auto launch_one = with_scalar(task.type, []<class T>(T /*type*/) { return &launch_column<T>; });
+  const auto launch_one =
+      with_scalar(task.type, []<class T>(T /*type*/) { return &launch_column<T>; });
   cudaError_t status = cudaSuccess;
   for (Offset column = 0; column < task.y.columns && status == cudaSuccess; ++column) {
     status = launch_one(a, task, column, workspace, stream);

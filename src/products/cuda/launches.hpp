@@ -23,7 +23,9 @@ inline constexpr int panel_rows = 128;
 /// f16 or bf16 in either layout, or f32 as TF32 with no gaps along the depth. Tiles are square.
 cudaError_t launch_tensor_gemm(const TiledGemm& product, int tile_size, cudaStream_t stream);
 /// f32 or f64. The factors have one column stride, and columns of whole runs of 16 bytes.
-cudaError_t launch_tile_gemm(const TiledGemm& product, cudaStream_t stream);
+/// `spill` has `tile_gemm_workspace` bytes, and is null if those are none.
+cudaError_t launch_tile_gemm(const TiledGemm& product, void* spill, cudaStream_t stream);
+Offset tile_gemm_workspace(const TiledGemm& product, int shared_bytes_limit);
 /// f16 or bf16 in either layout, or 8-bit factors with no gaps along the depth, on sm_90. It halves
 /// `configuration.cluster` until the kernel launches.
 cudaError_t launch_hopper_gemm(const Gemm& gemm, MatmulConfiguration& configuration,

@@ -95,7 +95,8 @@ __global__ void __launch_bounds__(most_entrants) play_round(const Panel<T> panel
   const Offset entrant = thread_in_grid();
   Index row = none;
   if (entrant < panel.count) {
-    row = panel.entrants != nullptr ? panel.entrants[entrant] : panel.first + static_cast<Index>(entrant);
+    row = panel.entrants != nullptr ? panel.entrants[entrant]
+                                    : panel.first + static_cast<Index>(entrant);
   }
   // Each step moves the row left by one, so that the loop need not be unrolled to index registers.
   PanelRow<T> mine = {};
@@ -109,7 +110,8 @@ __global__ void __launch_bounds__(most_entrants) play_round(const Panel<T> panel
     if (key == best_of_warp && key != 0) memory.rows[set][warp_index()] = mine;
     if (lane_index() == 0) memory.keys[set][warp_index()] = best_of_warp;
     __syncthreads();
-    const unsigned best = max_over_warp(lane_index() < warp_count() ? memory.keys[set][lane_index()] : 0);
+    const unsigned best =
+        max_over_warp(lane_index() < warp_count() ? memory.keys[set][lane_index()] : 0);
     if (best == 0) break;
     const PanelRow<T>& pivot = memory.rows[set][~best % most_entrants / warp_size];
     const T inverse = inverse_or_zero(pivot.at[0]);
@@ -118,11 +120,13 @@ __global__ void __launch_bounds__(most_entrants) play_round(const Panel<T> panel
       row = none;
     }
     if (is_final && thread_index() < panel_width) {
-      panel.outcome->upper[step].at[thread_index()] = thread_index() == 0 ? inverse : pivot.at[thread_index()];
+      panel.outcome->upper[step].at[thread_index()] =
+          thread_index() == 0 ? inverse : pivot.at[thread_index()];
     }
     const T multiplier = mine.at[0] * inverse;
 #pragma unroll
-    for (int j = 1; j < panel_width; ++j) mine.at[j - 1] = std::fma(-multiplier, pivot.at[j], mine.at[j]);
+    for (int j = 1; j < panel_width; ++j)
+      mine.at[j - 1] = std::fma(-multiplier, pivot.at[j], mine.at[j]);
   }
   __syncthreads();
   if (warp_index() != 0) return;
@@ -198,7 +202,7 @@ Offset winners_of(Offset entrants) { return pieces(entrants, most_entrants) * pa
 template <class T>
 cudaError_t launch_as(const Lu& lu, Index first, void* workspace, cudaStream_t stream) {
   const auto n = static_cast<Index>(lu.factors.rows);
-  Panel<T> panel{static_cast<T*>(lu.factors.data), lu.factors.row_stride, lu.order, n, first,
+  Panel<T> panel{static_cast<T*>(lu.factors.data),   lu.factors.row_stride, lu.order, n, first,
                  static_cast<Outcome<T>*>(workspace)};
   panel.count = n - first;
   panel.winners = reinterpret_cast<Index*>(panel.outcome + 1);
@@ -227,8 +231,8 @@ Offset panel_workspace(const Lu& lu) {
 }
 
 cudaError_t launch_panel(const Lu& lu, Index first, void* workspace, cudaStream_t stream) {
-  return (lu.factors.type == Element::f64 ? launch_as<double> : launch_as<float>)(lu, first,
-                                                                                 workspace, stream);
+  return (lu.factors.type == Element::f64 ? launch_as<double>
+                                          : launch_as<float>)(lu, first, workspace, stream);
 }
 
 }  // namespace corbel::products::gpu

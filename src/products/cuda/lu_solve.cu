@@ -18,7 +18,8 @@ struct Triangle {
 
 /// A thread solves for one column, 32 rows at a time. U is read backwards, which makes it lower.
 template <class T>
-__global__ void __launch_bounds__(triangle_threads) solve_triangle(const __grid_constant__ Triangle g) {
+__global__ void __launch_bounds__(triangle_threads)
+    solve_triangle(const __grid_constant__ Triangle g) {
   const auto size = static_cast<int>(g.square.rows);
   const auto place = [&](int i) { return g.upper ? size - 1 - i : i; };
   const bool real = thread_in_grid() < g.x.columns;
@@ -39,7 +40,8 @@ __global__ void __launch_bounds__(triangle_threads) solve_triangle(const __grid_
       for (int k = warp_index(); k < side; k += triangle_threads / warp_size) {
         const int j = earlier + k;
         T entry = 0;
-        if (i < size && j <= i) entry = *static_cast<const T*>(address_of(g.square, 0, place(i), place(j)));
+        if (i < size && j <= i)
+          entry = *static_cast<const T*>(address_of(g.square, 0, place(i), place(j)));
         block[k].at[lane_index()] = i != j ? entry : g.upper && i < size ? 1 / entry : 1;
       }
       __syncthreads();
@@ -111,7 +113,8 @@ __global__ void __launch_bounds__(sweep_warps* warp_size) sweep(const Sweep<T> g
     if (column + lane_index() < g.n) {
       do {
         known = peek(g.solution + column + lane_index());
-      } while (is_unpublished(known) && patience.pause(turn + 1 == ticket ? short_pause : long_pause));
+      } while (is_unpublished(known) &&
+               patience.pause(turn + 1 == ticket ? short_pause : long_pause));
     }
 #pragma unroll
     for (int k = 0; k < side; ++k) {
@@ -143,7 +146,8 @@ cudaError_t launch_sweeps_as(const Lu& lu, void* x, void* workspace, cudaStream_
   const auto run = [&](void (*kernel)(Sweep<T>), const T* given, T* solution) {
     const cudaError_t status = cudaMemsetAsync(solution, 0xff, n * sizeof(T), stream);
     if (status != cudaSuccess) return status;
-    return launch_blocks(kernel, pieces(n, side), sweep_warps * warp_size, sizeof(SweepMemory<T>), stream,
+    return launch_blocks(kernel, pieces(n, side), sweep_warps * warp_size, sizeof(SweepMemory<T>),
+                         stream,
                          {static_cast<const T*>(lu.factors.data), lu.factors.row_stride, n, given,
                           solution, counters});
   };
@@ -167,8 +171,8 @@ Offset sweep_workspace(const Lu& lu) {
 }
 
 cudaError_t launch_sweeps(const Lu& lu, void* x, void* workspace, cudaStream_t stream) {
-  return (lu.factors.type == Element::f64 ? launch_sweeps_as<double> : launch_sweeps_as<float>)(
-      lu, x, workspace, stream);
+  return (lu.factors.type == Element::f64 ? launch_sweeps_as<double>
+                                          : launch_sweeps_as<float>)(lu, x, workspace, stream);
 }
 
 }  // namespace corbel::products::gpu

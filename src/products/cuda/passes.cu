@@ -37,7 +37,8 @@ __global__ void __launch_bounds__(threads) pack(const __grid_constant__ Packing 
   });
   __syncthreads();
   for_each_entry(to.column_stride == 1, [&](Offset i, Offset j, Sum value) {
-    const Offset place = i / panel_rows * packing.panel_stride + place_of(to, batch, i % panel_rows, j);
+    const Offset place =
+        i / panel_rows * packing.panel_stride + place_of(to, batch, i % panel_rows, j);
     if (packing.row_scales != nullptr) {
       value = static_cast<Sum>(value * packing.row_scales[i] * packing.column_scales[j]);
     }
@@ -75,7 +76,8 @@ __global__ void __launch_bounds__(threads) add_parts(const __grid_constant__ Par
   Sum sum = 0;
 #pragma unroll 4
   for (int part = 0; part < parts.count; ++part) {
-    sum += static_cast<const Sum*>(parts.sums.data)[place_of(parts.sums, part * gemm.batch + batch, i, j)];
+    sum += static_cast<const Sum*>(
+        parts.sums.data)[place_of(parts.sums, part * gemm.batch + batch, i, j)];
   }
   finish_entry(gemm, Scales<Sum>(gemm), batch, i, j, sum);
 }
@@ -109,14 +111,15 @@ cudaError_t launch_pack(const Packing& packing, cudaStream_t stream) {
   const MatmulInput& from = packing.from;
   const Offset blocks = pieces(from.rows, side) * pieces(from.columns, side) * packing.batch;
   return launch_blocks(from.type == Element::f64 ? pack<double> : pack<float>, blocks, threads,
-                       std::size_t{side} * (side + 1) * bytes_of(sum_type(from.type)), stream, packing);
+                       std::size_t{side} * (side + 1) * bytes_of(sum_type(from.type)), stream,
+                       packing);
 }
 
 cudaError_t launch_add_parts(const Gemm& gemm, const MatmulInput& sums, int parts,
                              cudaStream_t stream) {
   return launch_blocks(sums.type == Element::f64 ? add_parts<double> : add_parts<float>,
-                       pieces(gemm.batch * gemm.d.rows * gemm.d.columns, threads), threads, 0, stream,
-                       {gemm, sums, parts});
+                       pieces(gemm.batch * gemm.d.rows * gemm.d.columns, threads), threads, 0,
+                       stream, {gemm, sums, parts});
 }
 
 cudaError_t launch_weigh(const Weighing& weighing, cudaStream_t stream) {

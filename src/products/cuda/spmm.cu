@@ -28,30 +28,32 @@ __global__ void __launch_bounds__(spmv_threads) spmm(const __grid_constant__ Arg
   const Offset earlier_segments = Offset{group} * a.rows.split_segments;
   const SplitSums split{a.workspace.sums + earlier_segments * count,
                         a.workspace.arrivals + earlier_segments};
-  for_each_share(a.rows, Width == 1 ? blockIdx.x : blockIdx.x / a.groups, [&](const RowShare& share) {
-    V terms[Width] = {};
-    for_each_entry(a.rows, a.values, share, [&](Offset k, Index column, V value) {
-      const V* row = x.data + column * x.row_stride + first * x.column_stride;
+  for_each_share(
+      a.rows, Width == 1 ? blockIdx.x : blockIdx.x / a.groups, [&](const RowShare& share) {
+        V terms[Width] = {};
+        for_each_entry(a.rows, a.values, share, [&](Offset k, Index column, V value) {
+          const V* row = x.data + column * x.row_stride + first * x.column_stride;
 #pragma unroll
-      for (int j = 0; j < Width; ++j) {
-        // Padding must not multiply x, which may be infinite.
-        const V factor = k != none && j < width ? row[j * x.column_stride] : V(0);
-        terms[j] = multiply_add(conjugate_if(a.vectors.entries == Entries::conjugated, value), factor,
-                                terms[j]);
-      }
-    });
-    double sums[count];
+          for (int j = 0; j < Width; ++j) {
+            // Padding must not multiply x, which may be infinite.
+            const V factor = k != none && j < width ? row[j * x.column_stride] : V(0);
+            terms[j] = multiply_add(conjugate_if(a.vectors.entries == Entries::conjugated, value),
+                                    factor, terms[j]);
+          }
+        });
+        double sums[count];
 #pragma unroll
-    for (int j = 0; j < Width; ++j) {
-      sums[j * parts_of<V>] = real_part(terms[j]);
-      if constexpr (has_imaginary_part<V>) sums[2 * j + 1] = terms[j].im;
-    }
-    if (!add_across_row(sums, share, split)) return;
+        for (int j = 0; j < Width; ++j) {
+          sums[j * parts_of<V>] = real_part(terms[j]);
+          if constexpr (has_imaginary_part<V>) sums[2 * j + 1] = terms[j].im;
+        }
+        if (!add_across_row(sums, share, split)) return;
 #pragma unroll
-    for (int j = 0; j < Width; ++j) {
-      if (j < width) a.vectors.write(share.row, first + j, V(join_parts<V>(sums + j * parts_of<V>)));
-    }
-  });
+        for (int j = 0; j < Width; ++j) {
+          if (j < width)
+            a.vectors.write(share.row, first + j, V(join_parts<V>(sums + j * parts_of<V>)));
+        }
+      });
 }
 
 template <class T>
@@ -99,9 +101,9 @@ cudaError_t launch_gather(ScalarType type, const void* from, const Offset* sourc
                           void* to, cudaStream_t stream) {
   const int word_bits = (type.is_double ? 1 : 0) + (type.is_complex ? 1 : 0);
   const Offset words = count << word_bits;
-  return launch_blocks(gather, pieces(words, spmv_threads), spmv_threads, 0, stream,
-                       {static_cast<const unsigned*>(from), sources, static_cast<unsigned*>(to), words,
-                        word_bits});
+  return launch_blocks(
+      gather, pieces(words, spmv_threads), spmv_threads, 0, stream,
+      {static_cast<const unsigned*>(from), sources, static_cast<unsigned*>(to), words, word_bits});
 }
 
 }  // namespace corbel::products::gpu

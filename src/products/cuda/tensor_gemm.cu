@@ -29,8 +29,9 @@ class Feed {
       : transposed_(Bytes == 2 && factor.column_stride != 1),
         rows_(static_cast<int>(min(factor.rows - first_row, Offset{Size}))),
         pitch_((transposed_ ? factor.column_stride : factor.row_stride) * Bytes),
-        from_(static_cast<const char*>(address_of(factor, tile.batch, first_row, tile.first_depth)) +
-              line() * pitch_ + chunk() * chunk_bytes) {}
+        from_(
+            static_cast<const char*>(address_of(factor, tile.batch, first_row, tile.first_depth)) +
+            line() * pitch_ + chunk() * chunk_bytes) {}
 
   [[nodiscard]] CORBEL_DEVICE bool transposed() const { return transposed_; }
 
@@ -38,7 +39,9 @@ class Feed {
   CORBEL_DEVICE void fetch(char* stage, int remaining) {
     char* to = stage + line() * line_bytes + (chunk() ^ line() % 8) * chunk_bytes;
     const Offset half_jump = transposed_ ? line_bytes : 64 * pitch_;
-    const auto source = [&](int s) { return from_ + s % 4 * lines_at_once * pitch_ + s / 4 * half_jump; };
+    const auto source = [&](int s) {
+      return from_ + s % 4 * lines_at_once * pitch_ + s / 4 * half_jump;
+    };
     if (rows_ == Size && remaining >= stage_depth) {
 #pragma unroll
       for (int s = 0; s < Size / lines_at_once; ++s) {
@@ -50,7 +53,8 @@ class Feed {
       for (int s = 0; s < Size / lines_at_once; ++s) {
         const int l = line() + s * lines_at_once;
         const bool real = transposed_ ? l % 64 < depth : l < rows_;
-        const int bytes = (transposed_ ? rows_ - s / 4 * 64 : depth) * Bytes - chunk() * chunk_bytes;
+        const int bytes =
+            (transposed_ ? rows_ - s / 4 * 64 : depth) * Bytes - chunk() * chunk_bytes;
         start_partial_copy(to + s * lines_at_once * line_bytes, source(s),
                            real && bytes > 0 ? min(bytes, chunk_bytes) : 0);
       }
@@ -106,7 +110,8 @@ class Fragments {
 };
 
 template <Element Type, int Size>
-__global__ void __launch_bounds__(threads, 2) tensor_gemm(const __grid_constant__ TiledGemm product) {
+__global__ void __launch_bounds__(threads, 2)
+    tensor_gemm(const __grid_constant__ TiledGemm product) {
   using FactorFeed = Feed<Size, bytes_of(Type)>;
   constexpr int count = Size / 2 / 16;
   constexpr int factor_bytes = Size * line_bytes;
@@ -154,7 +159,8 @@ __global__ void __launch_bounds__(threads, 2) tensor_gemm(const __grid_constant_
     stage = stage + 1 == stages ? 0 : stage + 1;
   }
   __syncthreads();
-  finish_fragments<count, 2 * count>(gemm, sums, shared_memory<float>() + warp_index() * patch_floats,
+  finish_fragments<count, 2 * count>(gemm, sums,
+                                     shared_memory<float>() + warp_index() * patch_floats,
                                      tile.slot, tile.row + row, tile.column + column);
 }
 

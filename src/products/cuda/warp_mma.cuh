@@ -49,10 +49,10 @@ CORBEL_DEVICE unsigned round_to_tf32(unsigned bits) {
   return bits;
 }
 
-#define CORBEL_MMA(SHAPE, TYPE)                                                              \
-  asm("mma.sync.aligned." SHAPE ".row.col.f32." TYPE "." TYPE                                \
-      ".f32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"                           \
-      : "+f"(c[0]), "+f"(c[1]), "+f"(c[2]), "+f"(c[3])                                       \
+#define CORBEL_MMA(SHAPE, TYPE)                                    \
+  asm("mma.sync.aligned." SHAPE ".row.col.f32." TYPE "." TYPE      \
+      ".f32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};" \
+      : "+f"(c[0]), "+f"(c[1]), "+f"(c[2]), "+f"(c[3])             \
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]))
 
 /// C += A Bᵀ, for an A of 16 rows and a B of 8, each of 32 bytes. f32 stands for TF32.

@@ -24,8 +24,9 @@ inline cudaError_t encode(TensorMap& map, const Boxes& boxes) {
                             static_cast<cuuint32_t>(boxes.box_lines), 1};
   const cuuint32_t steps[] = {1, 1, 1};
   const CUresult result = function(
-      &map, boxes.element_bytes == 1 ? CU_TENSOR_MAP_DATA_TYPE_UINT8 : CU_TENSOR_MAP_DATA_TYPE_UINT16,
-      3, const_cast<void*>(boxes.data), sizes, pitches, box, steps, CU_TENSOR_MAP_INTERLEAVE_NONE,
+      &map,
+      boxes.element_bytes == 1 ? CU_TENSOR_MAP_DATA_TYPE_UINT8 : CU_TENSOR_MAP_DATA_TYPE_UINT16, 3,
+      const_cast<void*>(boxes.data), sizes, pitches, box, steps, CU_TENSOR_MAP_INTERLEAVE_NONE,
       CU_TENSOR_MAP_SWIZZLE_128B, CU_TENSOR_MAP_L2_PROMOTION_L2_128B,
       CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
   return result == CUDA_SUCCESS ? cudaSuccess : cudaErrorInvalidValue;
@@ -41,7 +42,8 @@ class ClusterLaunch {
     attribute_.id = cudaLaunchAttributeClusterDimension;
     attribute_.val.clusterDim.x = cluster;
     attribute_.val.clusterDim.y = attribute_.val.clusterDim.z = 1;
-    configuration_ = {dim3(cluster), dim3(threads), static_cast<std::size_t>(shared_bytes), stream, &attribute_, 1};
+    configuration_ = {dim3(cluster), dim3(threads), static_cast<std::size_t>(shared_bytes),
+                      stream,        &attribute_,   1};
   }
   ClusterLaunch(const ClusterLaunch&) = delete;
   ClusterLaunch& operator=(const ClusterLaunch&) = delete;
@@ -85,7 +87,8 @@ CORBEL_DEVICE void initialize_barrier(unsigned barrier, int arrivals) {
   asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(barrier), "r"(arrivals) : "memory");
 }
 CORBEL_DEVICE void publish_barriers() {
-  asm volatile("fence.mbarrier_init.release.cluster;\n fence.proxy.async.shared::cta;" ::: "memory");
+  asm volatile("fence.mbarrier_init.release.cluster;\n fence.proxy.async.shared::cta;" ::
+                   : "memory");
 }
 
 /// Arrives, and makes the phase wait for this many bytes of copies too.
@@ -125,8 +128,8 @@ CORBEL_DEVICE void await_phase(unsigned barrier, unsigned parity) {
 
 /// Starts to copy the box whose first element is `x` of line `y` of matrix `z`. It goes to this
 /// block alone, or to the first `blocks` of the cluster, and each one's barrier counts its bytes.
-CORBEL_DEVICE void load_box(const TensorMap& map, unsigned to, unsigned barrier, int x, int y, int z,
-                            int blocks) {
+CORBEL_DEVICE void load_box(const TensorMap& map, unsigned to, unsigned barrier, int x, int y,
+                            int z, int blocks) {
   if (blocks == 1) {
     asm volatile(
         "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes "

@@ -2,9 +2,9 @@
 // and two consumer warpgroups, which multiply a tile of 128 rows by wgmma. The blocks of a cluster
 // lie one below another, and each fetches a share of the right factor for all.
 //
-// Cluster c of G takes tiles c, c + G, c + 2 G, ..., so that one tile's loads overlap the last one's
-// epilogue. That covers every tile for any G, and no cluster waits for another: the estimate of how
-// many can run at once sets G, and so the speed, but never what is computed.
+// Cluster c of G takes tiles c, c + G, c + 2 G, ..., so that one tile's loads overlap the last
+// one's epilogue. That covers every tile for any G, and no cluster waits for another: the estimate
+// of how many can run at once sets G, and so the speed, but never what is computed.
 #include <algorithm>
 
 #include "products/cuda/epilogue.cuh"
@@ -21,7 +21,7 @@ constexpr int consumer_registers = 232;
 
 template <int Columns>
 constexpr int shared_bytes =
-    swizzle_bytes + Ring<Columns>::bytes + consumer_warps * patch_floats * int{sizeof(float)};
+    swizzle_bytes + Ring<Columns>::bytes + consumer_warps* patch_floats* int{sizeof(float)};
 
 struct Arguments {
   TensorMap left_map;
@@ -57,7 +57,8 @@ CORBEL_DEVICE void produce(const Arguments& g, Ring<Columns> ring) {
                             int line, int blocks) {
         const bool transposed = is_transposed(factor);
         load_box(map, ring.slab(slab) + line * line_bytes, barrier, transposed ? row : depth,
-                 (transposed ? depth : row) + line, factor.batch_stride == 0 ? 0 : tile.batch, blocks);
+                 (transposed ? depth : row) + line, factor.batch_stride == 0 ? 0 : tile.batch,
+                 blocks);
       };
 #pragma unroll
       for (int k = 0; k < left_slabs; ++k) {
@@ -65,7 +66,8 @@ CORBEL_DEVICE void produce(const Arguments& g, Ring<Columns> ring) {
       }
 #pragma unroll
       for (int k = 0; k < Columns / slab_rows; ++k) {
-        load(g.right_map, g.gemm.right, left_slabs + k, tile.column + k * slab_rows, first_line, g.cluster);
+        load(g.right_map, g.gemm.right, left_slabs + k, tile.column + k * slab_rows, first_line,
+             g.cluster);
       }
       ring.advance();
     }
@@ -92,20 +94,24 @@ CORBEL_DEVICE void consume(const Arguments& g, Ring<Columns> ring, int warp, flo
   for_each_tile<Bytes>(g, [&](const Tile& tile, int stages) {
     float sums[Columns / 2] = {};
     if constexpr (Bytes == 1) {
-      with_constants(left.type == Element::e4m3, right.type == Element::e4m3, [&]<class A, class B>(A, B) {
-        sum_8_bits<Form<A::value ? Element::e4m3 : Element::e5m2, B::value ? Element::e4m3 : Element::e5m2>>(
-            sums, ring, group, stages);
-      });
+      with_constants(
+          left.type == Element::e4m3, right.type == Element::e4m3, [&]<class A, class B>(A, B) {
+            sum_8_bits<Form<A::value ? Element::e4m3 : Element::e5m2,
+                            B::value ? Element::e4m3 : Element::e5m2>>(sums, ring, group, stages);
+          });
     } else {
       with_constants(is_transposed(left), is_transposed(right), [&]<class A, class B>(A, B) {
         if (left.type == Element::f16) {
-          sum_16_bits<Form<Element::f16, Element::f16, A::value, B::value>>(sums, ring, group, stages);
+          sum_16_bits<Form<Element::f16, Element::f16, A::value, B::value>>(sums, ring, group,
+                                                                            stages);
         } else {
-          sum_16_bits<Form<Element::bf16, Element::bf16, A::value, B::value>>(sums, ring, group, stages);
+          sum_16_bits<Form<Element::bf16, Element::bf16, A::value, B::value>>(sums, ring, group,
+                                                                              stages);
         }
       });
     }
-    finish_fragments<1, Columns / 8>(g.gemm, sums, patch, tile.slot, tile.row + warp * patch_rows, tile.column);
+    finish_fragments<1, Columns / 8>(g.gemm, sums, patch, tile.slot, tile.row + warp * patch_rows,
+                                     tile.column);
   });
 }
 
@@ -126,8 +132,9 @@ __global__ void __launch_bounds__(threads, 1) hopper_gemm(const __grid_constant_
     sync_cluster();
   } else {
     take_registers<consumer_registers>();
-    consume<Columns, Bytes>(g, ring, warp,
-                            reinterpret_cast<float*>(memory + Ring<Columns>::bytes) + warp * patch_floats);
+    consume<Columns, Bytes>(
+        g, ring, warp,
+        reinterpret_cast<float*>(memory + Ring<Columns>::bytes) + warp * patch_floats);
     sync_cluster();
   }
 }
@@ -157,7 +164,8 @@ cudaError_t launch_in_clusters(const Gemm& gemm, int splits, int cluster, cudaSt
   cudaError_t status = launch.prepare(resident);
   if (status == cudaSuccess && resident < 1) status = cudaErrorInvalidConfiguration;
   Arguments g{{}, {}, gemm, tiling, static_cast<unsigned>(tiling.count()), cluster};
-  if (status == cudaSuccess) status = encode(g.left_map, boxes_of(gemm.left, gemm.batch, slab_rows));
+  if (status == cudaSuccess)
+    status = encode(g.left_map, boxes_of(gemm.left, gemm.batch, slab_rows));
   if (status == cudaSuccess) {
     status = encode(g.right_map, boxes_of(gemm.right, gemm.batch, slab_rows / cluster));
   }

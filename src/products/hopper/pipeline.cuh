@@ -125,7 +125,8 @@ CORBEL_DEVICE void start_stage(float (&sums)[Count], unsigned left, unsigned rig
 /// A warpgroup's sums over `stages` stages of 16-bit numbers. One stage's products stay in flight
 /// while it waits for the next.
 template <class Form, int Columns>
-CORBEL_DEVICE void sum_16_bits(float (&sums)[Columns / 2], Ring<Columns>& ring, int group, int stages) {
+CORBEL_DEVICE void sum_16_bits(float (&sums)[Columns / 2], Ring<Columns>& ring, int group,
+                               int stages) {
   int previous = 0;
   pin(sums);
 #pragma unroll 1
@@ -145,7 +146,8 @@ CORBEL_DEVICE void sum_16_bits(float (&sums)[Columns / 2], Ring<Columns>& ring, 
 /// The same for 8-bit numbers. Tensor cores sum those in too few bits, so each stage's products are
 /// added to the sums apart, while the other warpgroup has the tensor cores.
 template <class Form, int Columns>
-CORBEL_DEVICE void sum_8_bits(float (&sums)[Columns / 2], Ring<Columns>& ring, int group, int stages) {
+CORBEL_DEVICE void sum_8_bits(float (&sums)[Columns / 2], Ring<Columns>& ring, int group,
+                              int stages) {
   constexpr int width = Columns < 128 ? Columns : 128;  // as many as there are registers for
   float part[width / 2] = {};
 #pragma unroll 1

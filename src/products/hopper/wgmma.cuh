@@ -23,7 +23,9 @@ CORBEL_DEVICE void pin(float (&sums)[Count]) {
 
 /// Begins and ends a group of `wgmma`.
 CORBEL_DEVICE void begin_products() { asm volatile("wgmma.fence.sync.aligned;" ::: "memory"); }
-CORBEL_DEVICE void commit_products() { asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory"); }
+CORBEL_DEVICE void commit_products() {
+  asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory");
+}
 
 /// Waits until at most `Pending` of this warp's groups are unfinished.
 template <int Pending>
@@ -32,29 +34,31 @@ CORBEL_DEVICE void await_products() {
 }
 
 // The instruction names each of its sums, and inline PTX takes nothing but literals.
-#define CORBEL_TEN(T)                                                                             \
+#define CORBEL_TEN(T) \
   "%" #T "0,%" #T "1,%" #T "2,%" #T "3,%" #T "4,%" #T "5,%" #T "6,%" #T "7,%" #T "8,%" #T "9,"
 #define CORBEL_THIRTY CORBEL_TEN() CORBEL_TEN(1) CORBEL_TEN(2)
 #define CORBEL_SIXTY CORBEL_THIRTY CORBEL_TEN(3) CORBEL_TEN(4) CORBEL_TEN(5)
 #define CORBEL_NAMES_64 CORBEL_THIRTY "%30,%31"
 #define CORBEL_NAMES_128 CORBEL_SIXTY "%60,%61,%62,%63"
-#define CORBEL_NAMES_256                                                                          \
-  CORBEL_SIXTY CORBEL_TEN(6) CORBEL_TEN(7) CORBEL_TEN(8) CORBEL_TEN(9) CORBEL_TEN(10)             \
+#define CORBEL_NAMES_256                                                              \
+  CORBEL_SIXTY CORBEL_TEN(6) CORBEL_TEN(7) CORBEL_TEN(8) CORBEL_TEN(9) CORBEL_TEN(10) \
       CORBEL_TEN(11) "%120,%121,%122,%123,%124,%125,%126,%127"
 #define CORBEL_FOUR(K) "+f"(sums[K]), "+f"(sums[(K) + 1]), "+f"(sums[(K) + 2]), "+f"(sums[(K) + 3])
-#define CORBEL_SIXTEEN(K) CORBEL_FOUR(K), CORBEL_FOUR((K) + 4), CORBEL_FOUR((K) + 8), CORBEL_FOUR((K) + 12)
+#define CORBEL_SIXTEEN(K) \
+  CORBEL_FOUR(K), CORBEL_FOUR((K) + 4), CORBEL_FOUR((K) + 8), CORBEL_FOUR((K) + 12)
 #define CORBEL_SUMS_64(K) CORBEL_SIXTEEN(K), CORBEL_SIXTEEN((K) + 16)
 #define CORBEL_SUMS_128(K) CORBEL_SUMS_64(K), CORBEL_SUMS_64((K) + 32)
 #define CORBEL_SUMS_256(K) CORBEL_SUMS_128(K), CORBEL_SUMS_128((K) + 64)
 
-#define CORBEL_WGMMA(N, DEPTH, A, B, DESCRIPTORS, ADD, TRANSPOSES)                                \
-  if constexpr (2 * Count == (N) && Form::left == Element::A && Form::right == Element::B) {      \
-    asm volatile("{\n .reg .pred p;\n setp.ne.b32 p, " ADD ", 0;\n"                               \
-                 "wgmma.mma_async.sync.aligned.m64n" #N "k" #DEPTH ".f32." #A "." #B              \
-                 " {" CORBEL_NAMES_##N "}, " DESCRIPTORS ", p, 1, 1" TRANSPOSES ";\n}"            \
-                 : CORBEL_SUMS_##N(0)                                                             \
-                 : "l"(left), "l"(right), "r"(add ? 1 : 0), "n"(Form::left_transposed ? 1 : 0),   \
-                   "n"(Form::right_transposed ? 1 : 0));                                          \
+#define CORBEL_WGMMA(N, DEPTH, A, B, DESCRIPTORS, ADD, TRANSPOSES)                              \
+  if constexpr (2 * Count == (N) && Form::left == Element::A && Form::right == Element::B) {    \
+    asm volatile("{\n .reg .pred p;\n setp.ne.b32 p, " ADD                                      \
+                 ", 0;\n"                                                                       \
+                 "wgmma.mma_async.sync.aligned.m64n" #N "k" #DEPTH ".f32." #A "." #B            \
+                 " {" CORBEL_NAMES_##N "}, " DESCRIPTORS ", p, 1, 1" TRANSPOSES ";\n}"          \
+                 : CORBEL_SUMS_##N(0)                                                           \
+                 : "l"(left), "l"(right), "r"(add ? 1 : 0), "n"(Form::left_transposed ? 1 : 0), \
+                   "n"(Form::right_transposed ? 1 : 0));                                        \
   }
 #define CORBEL_WGMMA_16_BITS(N, DESCRIPTORS, ADD, TRANSPOSES)      \
   CORBEL_WGMMA(N, 16, f16, f16, DESCRIPTORS, ADD, ", " TRANSPOSES) \
