@@ -39,7 +39,8 @@ function(cudss_shared name)
   set(target ${name}_${suffix})
   add_library(${target} SHARED)
   target_link_libraries(${target} PRIVATE ${ARGN})
-  target_link_options(${target} PRIVATE LINKER:--version-script=${exports})
+  # A client that unloads it would otherwise unload OpenMP from under its idle threads.
+  target_link_options(${target} PRIVATE LINKER:--version-script=${exports} LINKER:-z,nodelete)
   set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} SOVERSION ${major}
                         LINKER_LANGUAGE CXX LINK_DEPENDS ${exports}
                         LIBRARY_OUTPUT_DIRECTORY ${prefix}/lib

@@ -1,10 +1,11 @@
-// The log reads its environment once, so each case runs in a fresh process.
+// The log reads its environment once, so the cases of that run in fresh processes.
 #include "core/log.hpp"
 
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <iterator>
+#include <stdexcept>
 
 #include <gtest/gtest.h>
 
@@ -33,6 +34,21 @@ TEST(LogDeathTest, FollowsTheEnvironment) {
   const std::string text(std::istreambuf_iterator<char>(file), {});
   EXPECT_TRUE(text.ends_with("warning: first 1\n")) << text;
   std::filesystem::remove(path);
+}
+
+TEST(Log, ACallbackGetsItsLevelsAndMayThrow) {
+  std::string lines;
+  set_log_level(LogLevel::warning);
+  set_log_callback([&](LogLevel /*level*/, std::string_view line) {
+    lines += line;
+    throw std::runtime_error("dropped");
+  });
+  for (const LogLevel level : {LogLevel::error, LogLevel::decision, LogLevel::warning}) {
+    log_line(level, "{}", static_cast<int>(level));
+  }
+  set_log_callback({});
+  set_log_level(LogLevel::off);
+  EXPECT_EQ(lines, "12");
 }
 
 }  // namespace

@@ -157,10 +157,6 @@ std::vector<const void*> cudssMatrix::pointers(const void* array, cudaStream_t s
 void cudssMatrix::require_usable(int dense_or_csr, const char* role) const {
   if (!is(dense_or_csr)) unsupported(role, " must be ", dense_or_csr == csr ? "CSR" : "dense");
   if (encoding.layout != CUDSS_LAYOUT_COL_MAJOR) unsupported(role, " must be column-major");
-  if (is(CUDSS_MFORMAT_DISTRIBUTED) && last_row - first_row + 1 != sizes[0].rows) {
-    unsupported("this process has rows ", first_row, " to ", last_row, " of ", role,
-                ", but Corbel's cuDSS layer needs all ", sizes[0].rows, " on one process");
-  }
 }
 
 cudssStatus_t cudssMatrixCreateDn(cudssMatrix_t* matrix, int64_t rows, int64_t columns,

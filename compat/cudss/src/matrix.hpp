@@ -80,6 +80,7 @@ struct cudssMatrix {
   corbel::cudss::SizesOf<const void*> size_arrays{};  ///< of a batch, only to be handed back
   corbel::cudss::Arrays arrays{};
   corbel::cudss::Encoding encoding{};
-  std::int64_t first_row = 0;  ///< of this process, if the matrix is distributed
+  /// Only handed back. One process has all rows, and MFEM leaves these at 0 in its serial solver.
+  std::int64_t first_row = 0;
   std::int64_t last_row = 0;
 };

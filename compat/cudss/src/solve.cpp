@@ -2,6 +2,7 @@
 #include <array>
 #include <cstdlib>
 
+#include "device.hpp"
 #include "phases.hpp"
 #include "trouble.hpp"
 
@@ -15,11 +16,17 @@ constexpr int last_step = static_cast<int>(SolveStep::unpermute);
 static_assert(bit_of(static_cast<int>(SolveStep::diagonal)) == CUDSS_PHASE_SOLVE_DIAG);
 static_assert(bit_of(last_step) == CUDSS_PHASE_SOLVE_BWD_PERM);
 
+/// The callers of LU and Cholesky may skip the diagonal step. Corbel may have used LDL for them,
+/// so it goes with the forward step.
+int steps_to_take(int steps, cudssMatrixType_t type) {
+  if (type == CUDSS_MTYPE_SYMMETRIC || type == CUDSS_MTYPE_HERMITIAN) return steps;
+  const int diagonal = (steps & CUDSS_PHASE_SOLVE_FWD) != 0 ? CUDSS_PHASE_SOLVE_DIAG : 0;
+  return (steps & ~CUDSS_PHASE_SOLVE_DIAG) | diagonal;
+}
+
 /// Whether the steps amount to a solve, which is then checked. Refinement alone gets one too.
-bool is_whole(int steps, cudssMatrixType_t type) {
-  const bool has_diagonal = type == CUDSS_MTYPE_SYMMETRIC || type == CUDSS_MTYPE_HERMITIAN;
-  const int implied = has_diagonal ? 0 : CUDSS_PHASE_SOLVE_DIAG;
-  return (steps & substitution) == 0 || ((steps | implied) & substitution) == substitution;
+bool is_whole(int steps) {
+  return steps == CUDSS_PHASE_SOLVE_REFINEMENT || (steps & substitution) == substitution;
 }
 
 /// x may be b itself, or have its columns between those of b.
@@ -39,17 +46,23 @@ void check_pair(const Block& b, const Block& x, cudaDataType_t type) {
   }
 }
 
-/// Each run of neighbouring steps is one call.
-void solve_in_steps(Engine& engine, std::int64_t member, int steps, Block b, Block x,
+/// Each run of neighbouring steps is one call. With no steps, x is b.
+void solve_in_steps(const System& system, std::int64_t member, int steps, Block b, Block x,
                     Operation operation) {
   for (int first = 0; first <= last_step; ++first) {
     if ((steps & bit_of(first)) == 0) continue;
     int last = first;
     while (last < last_step && (steps & bit_of(last + 1)) != 0) ++last;
-    engine.solve_steps(member, static_cast<SolveStep>(first), static_cast<SolveStep>(last), b, x,
-                       operation);
+    system.engine->solve_steps(member, static_cast<SolveStep>(first), static_cast<SolveStep>(last),
+                               b, x, operation);
     b = x;
     first = last;
+  }
+  if (b.data == x.data) return;
+  const cudaDataType_t type = system.encoding.value_type;
+  for (std::int64_t j = 0; j < b.columns; ++j) {
+    copy_bytes(element(x.data, j * x.stride, type), element(b.data, j * b.stride, type),
+               b.rows * size_of(type), system.stream);
   }
 }
 
@@ -116,7 +129,8 @@ void solve(const Call& call, int steps) {
   if (members.empty()) return;
 
   const auto operation = static_cast<Operation>(call.config[CUDSS_CONFIG_SOLVE_MODE]);
-  const bool whole = is_whole(steps, system.encoding.type);
+  steps = steps_to_take(steps, system.encoding.type);
+  const bool whole = is_whole(steps);
   if (whole && only_enqueues(system))
     return system.engine->solve_async(joined(b), joined(x), operation);
   if (!whole && (steps & CUDSS_PHASE_SOLVE_REFINEMENT) != 0) {
@@ -131,7 +145,7 @@ void solve(const Call& call, int steps) {
       if (system.members[m].stage == Stage::unusable) {
         throw InputError("the matrix's values could not be factored, so x is NaN");
       }
-      if (!whole) return solve_in_steps(*system.engine, m, steps, b[m], x[m], operation);
+      if (!whole) return solve_in_steps(system, m, steps, b[m], x[m], operation);
       if (!is_batched) system.engine->solve(b, x, operation);
     });
     if (!is_solved) fill_with_nan(system, x[m]);

@@ -60,5 +60,6 @@ int main(void) {
   EXPECT(GET_DATA(handle, data, memory_estimates, NULL, 0, &bytes) == 0 && bytes == 128);
   EXPECT(GET_DATA(handle, data, scale_row, x, sizeof x, &bytes) == 0 && x[0] == 1 && x[1] == 1);
   EXPECT(GET_DATA(handle, data, last_data + 1, NULL, 0, &bytes) == invalid_value);
+  EXPECT(dlclose(library) == 0 && dlopen("libcudss.so", RTLD_NOW | RTLD_NOLOAD) != NULL);
   return failures;
 }

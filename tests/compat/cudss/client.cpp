@@ -14,22 +14,14 @@ Matrix owned(cudssMatrix_t matrix) { return {matrix, cudssMatrixDestroy}; }
 
 }  // namespace
 
-Reals Csr::times(const Reals& x, bool transposed) const {
+Reals Csr::times(const Reals& x) const {
   Reals y(n());
   for (int i = 0; i < n(); ++i) {
     for (int p = offsets[i]; p < offsets[i + 1]; ++p) {
-      y[transposed ? indices[p] : i] += values[p] * x[transposed ? i : indices[p]];
+      y[i] += values[p] * x[indices[p]];
     }
   }
   return y;
-}
-
-Reals Csr::dense() const {
-  Reals all(n() * n());
-  for (int i = 0; i < n(); ++i) {
-    for (int p = offsets[i]; p < offsets[i + 1]; ++p) all[indices[p] * n() + i] = values[p];
-  }
-  return all;
 }
 
 Csr from_rows(const std::vector<Reals>& rows) {

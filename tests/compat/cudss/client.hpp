@@ -56,9 +56,7 @@ struct Stream : Owned<CUstream_st> {
 /// Base 0 and all entries, which need not be those that a view leaves.
 struct Csr {
   [[nodiscard]] int n() const { return static_cast<int>(offsets.size()) - 1; }
-  [[nodiscard]] Reals times(const Reals& x, bool transposed = false) const;
-  /// Column-major.
-  [[nodiscard]] Reals dense() const;
+  [[nodiscard]] Reals times(const Reals& x) const;
 
   Ints offsets{0};
   Ints indices{};

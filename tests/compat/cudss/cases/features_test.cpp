@@ -118,6 +118,18 @@ TEST(Phases, MayComeOneAtATime) {
   }
 }
 
+TEST(Phases, TheDiagonalStepOfCholeskyIsOptionalEvenWhereLdlTookOver) {
+  System system(grid(3, 1.5), CUDSS_MTYPE_SPD);
+  Client client;
+  constexpr int forward = CUDSS_PHASE_SOLVE_FWD_PERM | CUDSS_PHASE_SOLVE_FWD;
+  constexpr int backward = CUDSS_PHASE_SOLVE_BWD | CUDSS_PHASE_SOLVE_BWD_PERM;
+  ASSERT_TRUE(client.runs(prepare | forward, system));
+  ASSERT_TRUE(succeeds(client.execute(CUDSS_PHASE_SOLVE_DIAG, system.a, system.b, system.x)));
+  EXPECT_EQ(system.right_side.read(), system.solution.read());
+  ASSERT_TRUE(client.runs(backward, system));
+  EXPECT_TRUE(system.is_solved());
+}
+
 TEST(Phases, AreInterruptedAndResumed) {
   const System system(grid(3));
   Client client;

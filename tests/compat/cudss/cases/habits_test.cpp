@@ -43,6 +43,24 @@ TEST(Mfem, DenseValuesComeLateAndTheMatrixGoesEarly) {
   EXPECT_TRUE(system.is_solved());
 }
 
+TEST(Mfem, ADistributionMeansNothingWithoutACommunicator) {
+  const System system(grid(3));
+  for (const Matrix& matrix : {system.a, system.x, system.b}) {
+    ASSERT_TRUE(succeeds(cudssMatrixSetDistributionRow1d(matrix, 0, 0)));
+  }
+  EXPECT_TRUE(Client().solves(system));
+}
+
+TEST(Qoco, OperandsAreNotYetObjectsAtTheAnalysis) {
+  const System system(saddle, CUDSS_MTYPE_SYMMETRIC, CUDSS_MVIEW_UPPER);
+  Client client;
+  char junk = 0;
+  auto* unset = reinterpret_cast<cudssMatrix_t>(&junk);
+  ASSERT_TRUE(succeeds(client.execute(CUDSS_PHASE_ANALYSIS, system.a, unset, unset)));
+  ASSERT_TRUE(client.runs(finish, system));
+  EXPECT_TRUE(system.is_solved());
+}
+
 TEST(Ceres, ValuesAtTheAnalysisAreNotTrusted) {
   for (const auto type : {CUDSS_MTYPE_SPD, CUDSS_MTYPE_SYMMETRIC, CUDSS_MTYPE_GENERAL}) {
     const Csr a = type == CUDSS_MTYPE_SPD ? grid(3) : saddle;

@@ -103,8 +103,7 @@ TEST_F(Misuse, Matrices) {
   EXPECT_TRUE(is_invalid(client.execute(finish, System(grid(3))), "differs"));
   EXPECT_TRUE(
       is_invalid(client.execute(finish, system.describe(nullptr), system.x, system.b), "null"));
-  ASSERT_TRUE(succeeds(cudssMatrixSetDistributionRow1d(system.b, 0, 1)));
-  EXPECT_TRUE(is_unsupported(client.execute(finish, system), "one process"));
+  EXPECT_TRUE(is_invalid(cudssMatrixSetDistributionRow1d(system.b, 0, 9), "not among"));
   system.indices.assign({4});
   EXPECT_TRUE(is_invalid(client.execute(CUDSS_PHASE_ANALYSIS, system), "4"));
   system.offsets.assign({13}, 4);
