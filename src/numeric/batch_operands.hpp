@@ -7,7 +7,7 @@
 #include <cstddef>
 #include <span>
 
-#include "core/types.hpp"
+#include "numeric/standards.hpp"
 
 namespace corbel {
 
@@ -70,7 +70,7 @@ struct Operands {
   AnyColumns all{};
   const AnyColumns* each = nullptr;
 
-  [[nodiscard]] constexpr AnyColumns of(const Seat& seat, ScalarType type) const {
+  [[nodiscard]] CORBEL_IN_KERNELS_TOO AnyColumns of(const Seat& seat, ScalarType type) const {
     if (packing == Packing::listed) return each[seat.member];
     const auto at = [&](Offset k) { return static_cast<std::byte*>(all.data) + k * type.bytes; };
     if (packing == Packing::values) return {at(seat.first_value), seat.values, 1, seat.values};
