@@ -10,8 +10,10 @@ elseif(NOT TARGET corbel::corbel)
   find_package(corbel 0.1 REQUIRED)
 endif()
 
-add_executable(smallest_example smallest.cpp)
-target_link_libraries(smallest_example PRIVATE corbel::corbel)
+foreach(name smallest schur batch convolution)
+  add_executable(${name}_example ${name}.cpp)
+  target_link_libraries(${name}_example PRIVATE corbel::corbel)
+endforeach()
 
 find_package(CUDAToolkit QUIET)
 if(CUDAToolkit_FOUND)

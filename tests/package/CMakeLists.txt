@@ -1,10 +1,17 @@
 # The library as users get it: the examples, in this tree and against an installed copy.
 add_subdirectory(${PROJECT_SOURCE_DIR}/examples examples)
 
-add_test(NAME smallest_example COMMAND smallest_example)
+function(test_example name output)
+  add_test(NAME ${name}_example COMMAND ${name}_example)
+  set_tests_properties(${name}_example PROPERTIES PASS_REGULAR_EXPRESSION ${output})
+endfunction()
+
 # Dense LAPACK gives x[0] = 0.618 for poisson3d-10 and a right-hand side of ones.
 set(smallest_output "x.0. = 0.618.*doubled, x.0. = 0.309")
-set_tests_properties(smallest_example PROPERTIES PASS_REGULAR_EXPRESSION ${smallest_output})
+test_example(smallest ${smallest_output})
+test_example(schur "x.0. = 0.618.*x.999. = 0.618")
+test_example(batch "largest backward error [0-9.]+e-1[5-7]")
+test_example(convolution "9.5 12.5 0 0 12.5 9.5 5 5")
 
 if(CORBEL_CUDA)
   add_test(NAME device_memory_example COMMAND device_memory_example)
