@@ -4,7 +4,6 @@
 #include "device.hpp"
 #include "phases.hpp"
 #include "system.hpp"
-#include "trouble.hpp"
 
 namespace corbel::cudss {
 namespace {
@@ -101,8 +100,7 @@ void analyse_with_values(System& system, std::span<const SparsePattern> patterns
 }  // namespace
 
 void analyse(const Call& call, std::optional<Device> device) {
-  if (call.data.system) warn_of_unread_trouble(*call.data.system);
-  call.data.system.reset();
+  call.data.drop_system(call.handle.stream);
   require_one_process(call);
   const cudssMatrix& a = live(call.a);
   a.require_usable(CUDSS_MFORMAT_CSR, "the matrix");

@@ -34,19 +34,6 @@ cudssStatus_t translate(Status status) {
   return CUDSS_STATUS_EXECUTION_FAILED;
 }
 
-void look_up(const void* object, ObjectKind kind, const char* name, bool remove) {
-  Register& objects = the_register();
-  const std::lock_guard lock(objects.mutex);
-  const auto found = objects.kinds.find(object);
-  if (found == objects.kinds.end() || found->second != kind) {
-    throw Refusal(
-        kind == ObjectKind::handle ? CUDSS_STATUS_NOT_INITIALIZED : CUDSS_STATUS_INVALID_VALUE,
-        text_of(name,
-                object == nullptr ? " is null" : " was never created, or has been destroyed"));
-  }
-  if (remove) objects.kinds.erase(found);
-}
-
 }  // namespace
 
 void append(std::string& text, std::string_view part) { text += part; }
@@ -92,12 +79,24 @@ void enlist(const void* object, ObjectKind kind) {
   objects.kinds.emplace(object, kind);
 }
 
-void require_listed(const void* object, ObjectKind kind, const char* name) {
-  look_up(object, kind, name, false);
+bool is_listed(const void* object, ObjectKind kind) {
+  Register& objects = the_register();
+  const std::lock_guard lock(objects.mutex);
+  const auto found = objects.kinds.find(object);
+  return found != objects.kinds.end() && found->second == kind;
 }
 
-void delist(const void* object, ObjectKind kind, const char* name) {
-  look_up(object, kind, name, true);
+void require_listed(const void* object, ObjectKind kind, const char* name) {
+  if (is_listed(object, kind)) return;
+  throw Refusal(
+      kind == ObjectKind::handle ? CUDSS_STATUS_NOT_INITIALIZED : CUDSS_STATUS_INVALID_VALUE,
+      text_of(name, object == nullptr ? " is null" : " was never created, or has been destroyed"));
+}
+
+void delist(const void* object) {
+  Register& objects = the_register();
+  const std::lock_guard lock(objects.mutex);
+  objects.kinds.erase(object);
 }
 
 }  // namespace corbel::cudss

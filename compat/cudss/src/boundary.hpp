@@ -95,8 +95,9 @@ bool has_room(const void* buffer, std::size_t bytes, std::size_t needed, std::si
 enum class ObjectKind { handle, config, data, matrix };
 
 void enlist(const void* object, ObjectKind kind);
+bool is_listed(const void* object, ObjectKind kind);
 void require_listed(const void* object, ObjectKind kind, const char* name);
-void delist(const void* object, ObjectKind kind, const char* name);
+void delist(const void* object);
 
 /// Hands the caller what `make` returns, or null if it fails.
 template <class Object, class Make>
@@ -115,7 +116,7 @@ Object& live(Object* object, const char* name = Object::name) {
 
 template <class Object>
 void destroy(Object* object) {
-  delist(object, Object::kind, Object::name);
+  delist(&live(object));
   delete object;
 }
 

@@ -83,6 +83,11 @@ System& cudssData::analysed(cudaStream_t stream) {
   return *system;
 }
 
+void cudssData::drop_system(cudaStream_t stream) {
+  if (system) warn_of_unread_trouble(analysed(stream));
+  system.reset();
+}
+
 cudssStatus_t cudssDataCreate(cudssHandle_t handle, cudssData_t* data) {
   return guard(__func__, [&] {
     live(handle);
@@ -90,10 +95,10 @@ cudssStatus_t cudssDataCreate(cudssHandle_t handle, cudssData_t* data) {
   });
 }
 
-// The handle is not needed, and a garbage collector may have destroyed it first.
-cudssStatus_t cudssDataDestroy(cudssHandle_t /*handle*/, cudssData_t data) {
+cudssStatus_t cudssDataDestroy(cudssHandle_t handle, cudssData_t data) {
   return guard(__func__, [&] {
-    if (live(data).system) warn_of_unread_trouble(*data->system);
+    // A garbage collector may have destroyed the handle first.
+    live(data).drop_system(is_listed(handle, ObjectKind::handle) ? handle->stream : nullptr);
     destroy(data);
   });
 }

@@ -66,6 +66,8 @@ struct cudssData {
 
   /// Refuses a call that comes before the analysis. Later work is ordered on the stream.
   corbel::cudss::System& analysed(cudaStream_t stream);
+  /// Frees the system on this stream, since the one that it last used may be gone.
+  void drop_system(cudaStream_t stream);
 
   // These arrays wait as bytes for the analysis, which knows their types and lengths.
   corbel::cudss::Bytes permutation{};

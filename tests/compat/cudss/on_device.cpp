@@ -117,6 +117,7 @@ TEST(Devices, MemoryComesFromTheHandlerAndAllGoesBack) {
     std::size_t given = 0;
     std::size_t returned = 0;
     bool is_empty = false;
+    cudaStream_t last_stream = nullptr;
   } pool;
   const cudssDeviceMemHandler_t handler{
       &pool,
@@ -125,11 +126,13 @@ TEST(Devices, MemoryComesFromTheHandlerAndAllGoesBack) {
         static_cast<Pool*>(context)->given += bytes;
         return static_cast<int>(cudaMalloc(memory, bytes));
       },
-      [](void* context, void* memory, std::size_t bytes, cudaStream_t) {
+      [](void* context, void* memory, std::size_t bytes, cudaStream_t stream) {
+        static_cast<Pool*>(context)->last_stream = stream;
         static_cast<Pool*>(context)->returned += bytes;
         return static_cast<int>(cudaFree(memory));
       },
       "pool"};
+  const Stream later;
   System system(grid(3), CUDSS_MTYPE_SPD);
   {
     Client client;
@@ -138,7 +141,9 @@ TEST(Devices, MemoryComesFromTheHandlerAndAllGoesBack) {
     EXPECT_EQ(client.execute(prepare, system), CUDSS_STATUS_ALLOC_FAILED);
     pool.is_empty = false;
     ASSERT_TRUE(client.solves(system));
+    cudssSetStream(client.handle, later);
   }
+  EXPECT_EQ(pool.last_stream, later.get());
   EXPECT_GT(pool.given, 0);
   EXPECT_EQ(pool.returned, pool.given);
 }
