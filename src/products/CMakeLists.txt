@@ -1,4 +1,4 @@
-corbel_module(products cpu corbel_cpu)
+corbel_module(products cpu corbel_solver)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 target_sources(corbel_products PRIVATE ${sources})
 

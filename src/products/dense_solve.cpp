@@ -6,6 +6,7 @@
 #include "core/log.hpp"
 #include "numeric/cuda/executor.hpp"
 #include "products/refinement.hpp"
+#include "solver/public_call.hpp"
 
 namespace corbel {
 
@@ -98,10 +99,8 @@ void solve_on(Engine& engine, const Region& a, const Region& b, const Region& x,
   engine.backend().finish();
 }
 
-}  // namespace
-
-DenseSolveReport solve_dense(DenseView<const double> a, DenseView<const double> b,
-                             DenseView<double> x, const DenseSolveOptions& options) {
+DenseSolveReport solve(DenseView<const double> a, DenseView<const double> b, DenseView<double> x,
+                       const DenseSolveOptions& options) {
   const ProductOptions settings = settled({options.device, options.threads, options.stream});
   const double tolerance = options.tolerance.value_or(default_tolerance);
   const Region matrix = region_of_dense(a);
@@ -126,6 +125,15 @@ DenseSolveReport solve_dense(DenseView<const double> a, DenseView<const double> 
     note(report, fmt::format("moved to the CPU, since {}", error.what()));
     run(Device::cpu);
   }
+  return report;
+}
+
+}  // namespace
+
+DenseSolveReport solve_dense(DenseView<const double> a, DenseView<const double> b,
+                             DenseView<double> x, const DenseSolveOptions& options) {
+  DenseSolveReport report;
+  guarded([&] { report = solve(a, b, x, options); });
   return report;
 }
 

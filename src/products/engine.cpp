@@ -59,6 +59,15 @@ Engine::Engine(Device device, const ProductOptions& options)
 
 Engine::Engine(std::unique_ptr<Backend> backend) : backend_(std::move(backend)) {}
 
+MatmulConfiguration Engine::choose(const Gemm& gemm, int largest_cluster) {
+  const std::tuple question{gemm.d.rows,    gemm.d.columns,  gemm.depth(),   gemm.batch,
+                            gemm.left.type, gemm.arithmetic, largest_cluster};
+  if (question != last_question_)
+    last_choice_ = choose_configuration(backend_->card(), gemm, largest_cluster);
+  last_question_ = question;
+  return last_choice_;
+}
+
 int Engine::multiply(const Gemm& gemm, const MatmulConfiguration& configuration,
                      const char* verified_rows) {
   if (gemm.depth() == 0) {
@@ -88,9 +97,7 @@ int Engine::multiply(const Gemm& gemm, const MatmulConfiguration& configuration,
   return cluster;
 }
 
-void Engine::multiply(const Gemm& gemm) {
-  multiply(gemm, choose_configuration(backend_->card(), gemm, 0));
-}
+void Engine::multiply(const Gemm& gemm) { multiply(gemm, choose(gemm, 0)); }
 
 void Engine::verify(const Gemm& gemm, const char* rows) {
   verify_checksums(*backend_, checksums_, gemm, rows);

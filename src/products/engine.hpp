@@ -1,6 +1,9 @@
 // A back end with the workspace that products need around its kernels.
 #pragma once
 
+#include <optional>
+#include <tuple>
+
 #include "products/region.hpp"
 
 namespace corbel::products {
@@ -13,8 +16,8 @@ struct GivenVectors {
   template <class T>
   explicit GivenVectors(const VectorProduct<T>& product)
       : type(scalar_type_of<T>),
-        x(region_of(product.x, sizeof(T))),
-        y(region_of(product.y, sizeof(T))),
+        x(region_of(product.x)),
+        y(region_of(product.y)),
         operation(product.operation),
         alpha(product.alpha),
         beta(product.beta) {}
@@ -39,6 +42,8 @@ class Engine {
   [[nodiscard]] Backend& backend() { return *backend_; }
   [[nodiscard]] Staging& staging() { return staging_; }
 
+  /// As choose_configuration, which takes as long as a launch. So the last choice is kept.
+  [[nodiscard]] MatmulConfiguration choose(const Gemm& gemm, int largest_cluster);
   /// Computes a product, and returns the size of cluster that ran. Unless `verified_rows` is null,
   /// D is written only once left · rightᵀ has passed `verify`.
   int multiply(const Gemm& gemm, const MatmulConfiguration& configuration,
@@ -58,6 +63,9 @@ class Engine {
   Staging staging_{*backend_};
   Workspace parts_{*backend_};
   Workspace checksums_{*backend_};
+  std::optional<std::tuple<Offset, Offset, Offset, Offset, Element, Arithmetic, int>>
+      last_question_;
+  MatmulConfiguration last_choice_;
 };
 
 /// Makes D's rows the ones without gaps, by transposing the whole product if they are not.

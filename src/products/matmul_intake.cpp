@@ -48,17 +48,6 @@ Region bias_region(const Matmul& product) {
 
 Region scale_region(const float* scale) { return {scale, sizeof(float)}; }
 
-/// An input, with the kernels' need of whole elements.
-void check_matrix(const Region& region, const char* name) {
-  check_input(region, name);
-  check_unit_stride(region, name);
-  if (!region.empty() &&
-      reinterpret_cast<std::uintptr_t>(region.data) % region.element_bytes != 0) {
-    throw InputError(fmt::format("the data of {} is not aligned to its elements of {} bytes", name,
-                                 region.element_bytes));
-  }
-}
-
 }  // namespace
 
 bool is_in_place(const Matmul& product) {
@@ -90,10 +79,11 @@ void check_matmul(const Matmul& product) {
                                  product.beta, d.rows, d.columns, c.rows, c.columns));
   }
   const Region result = region_of(d, product.batch);
-  check_matrix(result, "D");
   check_output(result, "D");
+  check_unit_stride(result, "D");
   const auto check_read = [&](const Region& region, const char* name) {
-    check_matrix(region, name);
+    check_input(region, name);
+    check_unit_stride(region, name);
     check_apart(result, "D", region, name);
   };
   check_read(region_of(a, product.batch), "A");

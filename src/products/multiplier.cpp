@@ -5,6 +5,7 @@
 #include "products/configurations.hpp"
 #include "products/engine.hpp"
 #include "products/matmul_intake.hpp"
+#include "solver/public_call.hpp"
 
 namespace corbel {
 
@@ -95,7 +96,7 @@ class Multiplier::Implementation {
     const int cap = options_.largest_cluster;
     return product.configuration
                ? adapt_configuration(card, outline(product), cap, *product.configuration)
-               : choose_configuration(card, outline(product), cap);
+               : engine.choose(outline(product), cap);
   }
 
   Engine& begin(const Matmul& product) {
@@ -132,23 +133,31 @@ Multiplier::Implementation& Multiplier::implementation() const {
 }
 
 MatmulConfiguration Multiplier::matmul(const Matmul& product) {
-  return implementation().matmul(product);
+  MatmulConfiguration ran;
+  guarded([&] { ran = implementation().matmul(product); });
+  return ran;
 }
 
 std::vector<MatmulConfiguration> Multiplier::candidates(const Matmul& product) {
-  return implementation().candidates(product);
+  std::vector<MatmulConfiguration> list;
+  guarded([&] { list = implementation().candidates(product); });
+  return list;
 }
 
 double Multiplier::time(const Matmul& product, int repeats) {
-  return implementation().time(product, repeats);
+  double seconds = 0;
+  guarded([&] { seconds = implementation().time(product, repeats); });
+  return seconds;
 }
 
-void Multiplier::verify(const Matmul& product) { implementation().verify(product); }
+void Multiplier::verify(const Matmul& product) {
+  guarded([&] { implementation().verify(product); });
+}
 
 template <Scalar T>
 void Multiplier::gemv(std::type_identity_t<StridedView<const T>> a,
                       const VectorProduct<T>& product) {
-  implementation().gemv(region_of(a, sizeof(T)), GivenVectors(product));
+  guarded([&] { implementation().gemv(region_of(a), GivenVectors(product)); });
 }
 
 #define INSTANTIATE(T) \

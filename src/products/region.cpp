@@ -70,7 +70,7 @@ bool rows_are_inner(const Region& a) {
 }  // namespace
 
 void check_input(const Region& region, const char* name) {
-  const auto [data, bytes, rows, columns, batch] = region;
+  const auto [data, bytes, rows, columns, batch, alignment] = region;
   if (std::min(rows.count, columns.count) < 0 ||
       std::max(rows.count, columns.count) > largest_dimension) {
     throw InputError(fmt::format("{} is {} x {}; each dimension must be from 0 to {}", name,
@@ -81,8 +81,6 @@ void check_input(const Region& region, const char* name) {
     throw InputError(fmt::format("{} is {} x {}, but its data is a null pointer", name, rows.count,
                                  columns.count));
   }
-  // A complex number need only be aligned as its parts are.
-  const int alignment = bytes > 8 ? 8 : bytes == 8 ? 4 : bytes;
   if (reinterpret_cast<std::uintptr_t>(data) % alignment != 0) {
     throw InputError(
         fmt::format("the data of {} is not aligned to its elements of {} bytes", name, bytes));

@@ -22,6 +22,7 @@ struct Region {
   Axis rows{};
   Axis columns{};
   Axis batch{};
+  int alignment = element_bytes;  ///< half of that for a complex number
 
   [[nodiscard]] bool empty() const {
     return rows.count == 0 || columns.count == 0 || batch.count == 0;
@@ -78,8 +79,8 @@ Region region_of(const MatmulOperand<Void>& a, Offset batch) {
 }
 
 template <class T>
-Region region_of(const StridedView<T>& a, int element_bytes) {
-  return {a.data, element_bytes, {a.rows, a.row_stride}, {a.columns, a.column_stride}};
+Region region_of(const StridedView<T>& a) {
+  return {a.data, sizeof(T), {a.rows, a.row_stride}, {a.columns, a.column_stride}, {}, alignof(T)};
 }
 
 inline MatmulOutput operand_of(const Region& a, Element type) {

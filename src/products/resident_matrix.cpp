@@ -4,6 +4,7 @@
 #include "numeric/cuda/executor.hpp"
 #include "products/csr.hpp"
 #include "products/engine.hpp"
+#include "solver/public_call.hpp"
 
 namespace corbel {
 namespace products {
@@ -37,14 +38,18 @@ class Resident {
   Resident(ScalarType type, const GivenCsr& a, const void* values, Offset count,
            const ProductOptions& options)
       : Resident(type, a.rows, a.columns, values, options) {
-    sparse_.emplace(engine_.backend(), take_csr(a, settled(options)));
-    set_values(values, count);
+    guarded([&] {
+      sparse_.emplace(engine_.backend(), take_csr(a, settled(options)));
+      set_values(values, count);
+    });
   }
 
   Resident(ScalarType type, const Region& a, const ProductOptions& options)
       : Resident(type, a.rows.count, a.columns.count, a.data, options) {
-    check_input(a, "A");
-    dense_ = make_room(engine_.backend(), dense_values_, a, true);
+    guarded([&] {
+      check_input(a, "A");
+      dense_ = make_room(engine_.backend(), dense_values_, a, true);
+    });
   }
 
   void set_values(const void* values, Offset count) {
@@ -134,8 +139,7 @@ ResidentMatrix<T>::ResidentMatrix(const SparseMatrix<T>& a, const ProductOptions
 
 template <Scalar T>
 ResidentMatrix<T>::ResidentMatrix(StridedView<const T> a, const ProductOptions& options)
-    : implementation_(
-          std::make_unique<Implementation>(scalar_type_of<T>, region_of(a, sizeof(T)), options)) {}
+    : implementation_(std::make_unique<Implementation>(scalar_type_of<T>, region_of(a), options)) {}
 
 template <Scalar T>
 ResidentMatrix<T>::ResidentMatrix(ResidentMatrix&&) noexcept = default;
@@ -152,7 +156,7 @@ auto ResidentMatrix<T>::implementation() const -> Implementation& {
 
 template <Scalar T>
 void ResidentMatrix<T>::multiply(const VectorProduct<T>& product) {
-  implementation().multiply(GivenVectors(product));
+  guarded([&] { implementation().multiply(GivenVectors(product)); });
 }
 
 template <Scalar T>

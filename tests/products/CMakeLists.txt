@@ -24,7 +24,7 @@ add_test(NAME products COMMAND products_test)
 
 if(CORBEL_CUDA)
   add_executable(products_gpu_test on_gpu.cpp ../numeric/cuda/main.cpp)
-  target_link_libraries(products_gpu_test PRIVATE products_cases corbel_products corbel_solver
+  target_link_libraries(products_gpu_test PRIVATE products_cases corbel_products
                                                   corbel_products_gpu corbel_gpu)
   add_test(NAME products_gpu COMMAND products_gpu_test)
   set_tests_properties(products_gpu PROPERTIES LABELS gpu SKIP_RETURN_CODE 77)

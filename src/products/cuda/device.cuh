@@ -30,6 +30,16 @@ CORBEL_DEVICE void store_run(T* first, const Run<T, Count>& run) {
 
 CORBEL_DEVICE Offset thread_in_grid() { return Offset{blockIdx.x} * blockDim.x + threadIdx.x; }
 
+/// Calls `body(first, second)` with two conditions as constants.
+template <class Body>
+CORBEL_DEVICE void with_constants(bool first, bool second, Body body) {
+  if (first) {
+    second ? body(std::true_type{}, std::true_type{}) : body(std::true_type{}, std::false_type{});
+  } else {
+    second ? body(std::false_type{}, std::true_type{}) : body(std::false_type{}, std::false_type{});
+  }
+}
+
 /// As `launch`, but refuses a number of blocks that a grid cannot hold.
 template <class Arguments>
 [[nodiscard]] cudaError_t launch_blocks(void (*kernel)(Arguments), Offset blocks, int threads,

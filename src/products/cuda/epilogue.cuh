@@ -60,14 +60,11 @@ class Epilogue {
   static constexpr int runs = patch_rows / row_step;
   using Values = Run<Sum, run>[runs];
 
-  static CORBEL_DEVICE bool takes_runs(const MatmulInput& a) {
+  template <class Void>
+  static CORBEL_DEVICE bool takes_runs(const MatmulOperand<Void>& a) {
     const int bytes = bytes_of(a.type);
     return bytes > 1 && a.column_stride == 1 && (a.row_stride | a.batch_stride) % run == 0 &&
            (reinterpret_cast<std::uintptr_t>(a.data) & (run * bytes - 1)) == 0;
-  }
-  static CORBEL_DEVICE bool takes_runs(const MatmulOutput& a) {
-    return takes_runs(
-        MatmulInput{a.data, a.type, 0, 0, a.row_stride, a.column_stride, a.batch_stride});
   }
 
   template <class Visit>

@@ -78,7 +78,7 @@ class Fragments {
  public:
   /// The instruction wants the four matrices of a left fragment down first, and those of two right
   /// fragments along the depth first.
-  CORBEL_DEVICE Fragments(bool transposed, bool is_left, int first_row) : transposed_(transposed) {
+  CORBEL_DEVICE Fragments(bool transposed, bool is_left, int first_row) {
     const int matrix = lane_index() / 8;
     const int r = lane_index() % 8;
     const int row = first_row + (is_left ? matrix % 2 : matrix / 2) * 8;
@@ -87,16 +87,14 @@ class Fragments {
     start_ = line * line_bytes + ((transposed ? row % 64 / 8 : half) ^ r) * chunk_bytes;
   }
 
+  template <bool Transposed>
   CORBEL_DEVICE void load(unsigned (&words)[Count][4], const char* stage, int step) const {
-    const auto at = [&](int along, int down) {
-      return stage + (start_ ^ along * step_bytes) + down * lines_at_once * line_bytes;
-    };
-    if (transposed_) {
 #pragma unroll
-      for (int i = 0; i < Count; ++i) load_matrices<true>(words[i], at(i, step));
-    } else {
-#pragma unroll
-      for (int i = 0; i < Count; ++i) load_matrices<false>(words[i], at(step, i));
+    for (int i = 0; i < Count; ++i) {
+      const int along = Transposed ? i : step;
+      const int down = Transposed ? step : i;
+      load_matrices<Transposed>(
+          words[i], stage + (start_ ^ along * step_bytes) + down * lines_at_once * line_bytes);
     }
     if constexpr (Type == Element::f32) {
 #pragma unroll
@@ -105,7 +103,6 @@ class Fragments {
   }
 
  private:
-  bool transposed_;
   int start_;
 };
 
@@ -144,18 +141,21 @@ __global__ void __launch_bounds__(threads, 2)
     await_copies<stages - 2>();
     __syncthreads();
     fetch(stage == 0 ? stages - 1 : stage - 1);
+    // A branch between steps would keep one's loads from overlapping the last one's products.
+    with_constants(left_feed.transposed(), right_feed.transposed(), [&]<class A, class B>(A, B) {
 #pragma unroll
-    for (int step = 0; step < steps; ++step) {
-      unsigned a[count][4];
-      unsigned b[count][4];
-      left.load(a, memory_of(stage), step);
-      right.load(b, memory_of(stage) + factor_bytes, step);
+      for (int step = 0; step < steps; ++step) {
+        unsigned a[count][4];
+        unsigned b[count][4];
+        left.template load<A::value>(a, memory_of(stage), step);
+        right.template load<B::value>(b, memory_of(stage) + factor_bytes, step);
 #pragma unroll
-      for (int k = 0; k < count * 2 * count; ++k) {
-        const int j = k % (2 * count);
-        warp_mma<Type>(sums + 4 * k, a[k / (2 * count)], b[j / 2] + j % 2 * 2);
+        for (int k = 0; k < count * 2 * count; ++k) {
+          const int j = k % (2 * count);
+          warp_mma<Type>(sums + 4 * k, a[k / (2 * count)], b[j / 2] + j % 2 * 2);
+        }
       }
-    }
+    });
     stage = stage + 1 == stages ? 0 : stage + 1;
   }
   __syncthreads();

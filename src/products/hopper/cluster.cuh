@@ -82,10 +82,11 @@ CORBEL_DEVICE void sync_cluster() {
   asm volatile("barrier.cluster.arrive;\n barrier.cluster.wait;" ::: "memory");
 }
 
-/// The next `sync_cluster` shows the barrier to the other blocks and to the copy engine.
 CORBEL_DEVICE void initialize_barrier(unsigned barrier, int arrivals) {
   asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(barrier), "r"(arrivals) : "memory");
 }
+
+/// Makes the next `sync_cluster` show new barriers to the other blocks and to the copy engine.
 CORBEL_DEVICE void publish_barriers() {
   asm volatile("fence.mbarrier_init.release.cluster;\n fence.proxy.async.shared::cta;" ::
                    : "memory");
@@ -107,22 +108,30 @@ CORBEL_DEVICE void arrive_in_block(unsigned barrier, unsigned rank) {
       : "memory");
 }
 
-/// Waits for the end of the phase with this parity. A wait that outlasts every honest one, by some
-/// seconds at the least, traps: a fault becomes an error and never a hung card.
+/// Waits for the end of the phase with this parity. A wait that goes on for some 15 seconds beyond
+/// its first polls traps, so that a fault becomes an error and never a hung card. The clock starts
+/// late because it also runs while a card is given to another process.
 CORBEL_DEVICE void await_phase(unsigned barrier, unsigned parity) {
-  constexpr unsigned most_polls = 1U << 28;
+  constexpr unsigned untimed_polls = 1U << 12;
+  constexpr unsigned most_ticks = 4;  // of 2³² ns
   asm volatile(
-      "{\n .reg .pred done;\n .reg .u32 polls;\n"
-      "mov.u32 polls, 0;\n"
+      "{\n .reg .pred p;\n .reg .u32 polls, start, now;\n"
+      "mov.u32 polls, 0;\n mov.u32 start, 0;\n"
       "POLL:\n"
-      "mbarrier.try_wait.parity.shared::cta.b64 done, [%0], %1;\n"
-      "@done bra DONE;\n"
+      "mbarrier.try_wait.parity.shared::cta.b64 p, [%0], %1;\n"
+      "@p bra DONE;\n"
       "add.u32 polls, polls, 1;\n"
-      "setp.lt.u32 done, polls, %2;\n"
-      "@done bra POLL;\n"
+      "setp.lt.u32 p, polls, %2;\n"
+      "@p bra POLL;\n"
+      "mov.u32 now, %%globaltimer_hi;\n"
+      "setp.eq.u32 p, polls, %2;\n"
+      "selp.u32 start, now, start, p;\n"
+      "sub.u32 now, now, start;\n"
+      "setp.lt.u32 p, now, %3;\n"
+      "@p bra POLL;\n"
       "trap;\n"
       "DONE:\n}" ::"r"(barrier),
-      "r"(parity), "n"(most_polls)
+      "r"(parity), "n"(untimed_polls), "n"(most_ticks)
       : "memory");
 }
 

@@ -74,16 +74,6 @@ CORBEL_DEVICE void produce(const Arguments& g, Ring<Columns> ring) {
   });
 }
 
-/// Calls `body(first, second)` with two conditions as constants.
-template <class Body>
-CORBEL_DEVICE void with_constants(bool first, bool second, Body body) {
-  if (first) {
-    second ? body(std::true_type{}, std::true_type{}) : body(std::true_type{}, std::false_type{});
-  } else {
-    second ? body(std::false_type{}, std::true_type{}) : body(std::false_type{}, std::false_type{});
-  }
-}
-
 /// Types and layouts are fields of the instruction. Each has a short loop of its own in one kernel,
 /// which spares compiling the epilogue for each.
 template <int Columns, int Bytes>

@@ -89,7 +89,8 @@ TEST(Matmul, EveryLayoutOfWholeTiles) {
                                                              : bf16,
                                  .layouts = 4 + layouts % 4});
     for_each_place([&](const Place& place) {
-      if (!place.leads) return;
+      // On few SMs, each of Hopper's blocks takes several tiles.
+      if (!place.leads && (layouts != 4 || place.family == 75)) return;
       Multiplier multiplier(place.options);
       for (const MatmulConfiguration& next : candidates(place, problem)) {
         const bool largest =
