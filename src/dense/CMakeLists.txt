@@ -6,10 +6,12 @@ add_library(corbel_dense STATIC ${sources})
 target_link_libraries(corbel_dense PUBLIC corbel_comm LAPACK::LAPACK)
 
 if(CORBEL_CUDA)
-  list(FILTER gpu_sources INCLUDE REGEX "(^|/)(cuda/|^no_gpu/)")
+  list(FILTER gpu_sources INCLUDE REGEX "(^|/)cuda/")
 else()
   list(FILTER gpu_sources INCLUDE REGEX "(^|/)no_gpu/")
 endif()
 add_library(corbel_dense_gpu STATIC ${gpu_sources})
 target_link_libraries(corbel_dense_gpu PUBLIC corbel_dense corbel_comm_gpu corbel_gpu)
+set_source_files_properties(cuda/vendor.cpp PROPERTIES COMPILE_DEFINITIONS
+                            CORBEL_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
 corbel_ship(dense dense_gpu)
