@@ -1,5 +1,5 @@
-// Stands in for cuBLAS and cuSOLVER on the emulator, by the host's LAPACK. It refuses a short stride
-// or the host's memory, and spoils whatever the real libraries are free to write.
+// Stands in for cuBLAS and cuSOLVER on the emulator, by the host's LAPACK. It refuses a short
+// stride or the host's memory, and spoils whatever the real libraries are free to write.
 #include <cstring>
 
 #include "dense/cpu/host_queue.hpp"
@@ -27,7 +27,8 @@ Operation operation(int code) { return code == 0 ? as_is : code == 1 ? transpose
 
 template <class T>
 Block block(const void* data, int rows, int columns, int stride, int code = 0) {
-  return {const_cast<void*>(data), type_of<T>, code == 0 ? rows : columns, code == 0 ? columns : rows, stride};
+  return {const_cast<void*>(data), type_of<T>, code == 0 ? rows : columns,
+          code == 0 ? columns : rows, stride};
 }
 
 template <class T>
@@ -45,8 +46,9 @@ Block scribbled(void* work, int size) {
 template <class T>
 void add_routines(Vendor& table) {
   const int slot = static_cast<int>(type_of<T>);
-  table.gemm[slot] = [](Handle handle, int a_code, int b_code, int m, int n, int k, const void* alpha,
-                        const void* a, int lda, const void* b, int ldb, const void* beta, void* c, int ldc) {
+  table.gemm[slot] = [](Handle handle, int a_code, int b_code, int m, int n, int k,
+                        const void* alpha, const void* a, int lda, const void* b, int ldb,
+                        const void* beta, void* c, int ldc) {
     const Block x = block<T>(a, m, k, lda, a_code);
     const Block y = block<T>(b, k, n, ldb, b_code);
     const Block z = block<T>(c, m, n, ldc);
@@ -59,7 +61,8 @@ void add_routines(Vendor& table) {
     if (code != 0 || number<RealOf<T>>(beta) != 1.0) return invalid_value;
     const Block x = block<T>(a, n, k, lda);
     const Block z = block<T>(c, n, n, ldc);
-    return run(handle, {x, z}, [&](Queue& q) { q.herk(triangle(upper), number<RealOf<T>>(alpha).real(), x, z); });
+    return run(handle, {x, z},
+               [&](Queue& q) { q.herk(triangle(upper), number<RealOf<T>>(alpha).real(), x, z); });
   };
   table.trsm[slot] = [](Handle handle, int right, int upper, int code, int unit, int m, int n,
                         const void* alpha, const void* a, int lda, void* b, int ldb) {
@@ -72,26 +75,31 @@ void add_routines(Vendor& table) {
     });
   };
 
-  table.potrf_size[slot] = table.getrf_size[slot] = table.geqrf_size[slot] =
-      [](Handle, int, int n, void*, int, int* size) {
+  table.potrf_size[slot] = table.getrf_size[slot] =
+      table.geqrf_size[slot] = [](Handle, int, int n, void*, int, int* size) {
         *size = n;
         return 0;
       };
-  table.potrf[slot] = [](Handle handle, int upper, int n, void* a, int lda, void* work, int size, int* info) {
+  table.potrf[slot] = [](Handle handle, int upper, int n, void* a, int lda, void* work, int size,
+                         int* info) {
     const Block x = block<T>(a, n, n, lda);
     return run(handle, {x, scribbled<T>(work, size), Block::of(info, 1)}, [&](Queue& q) {
       q.potrf(triangle(upper), x, Block::of(info, 1));
       q.fill(NAN, {x}, upper == 1 ? Diagonals::strictly_lower() : Diagonals::strictly_upper());
     });
   };
-  table.getrf[slot] = [](Handle handle, int m, int n, void* a, int lda, void* work, int* pivots, int* info) {
+  table.getrf[slot] = [](Handle handle, int m, int n, void* a, int lda, void* work, int* pivots,
+                         int* info) {
     const Block x = block<T>(a, m, n, lda);
-    return run(handle, {x, scribbled<T>(work, n), Block::of(info, 1)}, [&](Queue& q) { q.getrf(x, Block::of(pivots, n)); });
+    return run(handle, {x, scribbled<T>(work, n), Block::of(info, 1)},
+               [&](Queue& q) { q.getrf(x, Block::of(pivots, n)); });
   };
-  table.geqrf[slot] = [](Handle handle, int m, int n, void* a, int lda, void* tau, void* work, int size, int* info) {
+  table.geqrf[slot] = [](Handle handle, int m, int n, void* a, int lda, void* tau, void* work,
+                         int size, int* info) {
     const Block x = block<T>(a, m, n, lda);
     const Block y = block<T>(tau, n, 1, n);
-    return run(handle, {x, y, scribbled<T>(work, size), Block::of(info, 1)}, [&](Queue& q) { q.geqrf(x, y); });
+    return run(handle, {x, y, scribbled<T>(work, size), Block::of(info, 1)},
+               [&](Queue& q) { q.geqrf(x, y); });
   };
 }
 

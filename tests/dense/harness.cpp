@@ -24,9 +24,10 @@ void with_grid(int rows, int columns, const std::function<void(dense::Grid&)>& b
   const Device device = on_gpu() ? Device::gpu : Device::cpu;
   const auto order = columns == 3 ? dense::GridOrder::column_major : dense::GridOrder::row_major;
   const auto run = [&](const Communicator& communicator) {
-    dense::Grid grid = target == Target::late
-            ? cyclic::Mesh::into_grid(std::make_unique<cyclic::Mesh>(communicator, rows, columns, order,
-                                                                     make_late_backend(communicator.rank())))
+    dense::Grid grid =
+        target == Target::late
+            ? cyclic::Mesh::into_grid(std::make_unique<cyclic::Mesh>(
+                  communicator, rows, columns, order, make_late_backend(communicator.rank())))
             : dense::Grid(communicator, rows, columns, {order, device});
     body(grid);
   };
@@ -45,7 +46,10 @@ std::vector<Index> indices_held(Offset size, Offset block, int source, int place
 }  // namespace
 
 void sweep(const std::function<void(Case&)>& body) {
-  const int cases = (target == Target::emulator ? 1 : target == Target::mpi ? 4 : 10) * setting("CORBEL_DENSE_ROUNDS", 1);
+  const int cases = (target == Target::emulator ? 1
+                     : target == Target::mpi    ? 4
+                                                : 10) *
+                    setting("CORBEL_DENSE_ROUNDS", 1);
   const Index largest = setting("CORBEL_DENSE_SIZE", target == Target::emulator ? 12 : 28);
   const std::pair<int, int> shapes[] = {{1, 1}, {1, 2}, {2, 1}, {2, 2}, {2, 3}};
   int first_seed = 0;
@@ -53,7 +57,8 @@ void sweep(const std::function<void(Case&)>& body) {
     with_grid(shape.first, shape.second, [&](dense::Grid& grid) {
       for (int i = 0; i < cases; ++i) {
         const int seed = first_seed + i;
-        SCOPED_TRACE(testing::Message() << "grid " << grid.rows() << "x" << grid.columns() << ", seed " << seed);
+        SCOPED_TRACE(testing::Message()
+                     << "grid " << grid.rows() << "x" << grid.columns() << ", seed " << seed);
         Case c{grid, static_cast<Type>(seed % 4), Random(seed), cases > 4 && i < 2 ? i : largest};
         body(c);
       }
@@ -102,7 +107,8 @@ testing::AssertionResult Case::is_small(const Plain& difference, double scale, I
 }
 
 Memory::Memory(Case& c, std::size_t bytes) : host_(bytes / sizeof(Number) + 1) {
-  if (c.random.below(4) != 0 && on_gpu()) device_ = comm::gpu::allocate(host_.size() * sizeof(Number));
+  if (c.random.below(4) != 0 && on_gpu())
+    device_ = comm::gpu::allocate(host_.size() * sizeof(Number));
 }
 
 void* Memory::data() {
@@ -133,16 +139,23 @@ Dealt::Placement Dealt::place(Case& c, const Plain& a) {
   return {layout, row, column};
 }
 
-Dealt::Dealt(Case& c, const Plain& a) : Dealt(c, a, place(c, a)) {}
+Dealt::Dealt(Case& c, const Plain& a) : Dealt(place(c, a), c, a) {}
 
 Dealt::Dealt(Case& c, const Plain& a, dense::Layout layout, Index row, Index column)
-    : Dealt(c, a, Placement{layout, row, column}) {}
+    : Dealt({layout, row, column}, c, a) {}
 
-Dealt::Dealt(Case& c, const Plain& a, Placement at)
-    : local_rows(indices_held(at.layout.rows, at.layout.row_block, at.layout.row_source, c.grid.row(), c.grid.rows())),
-      local_columns(indices_held(at.layout.columns, at.layout.column_block, at.layout.column_source, c.grid.column(), c.grid.columns())),
+Dealt::Dealt(Placement at, Case& c, const Plain& a)
+    : local_rows(indices_held(at.layout.rows, at.layout.row_block, at.layout.row_source,
+                              c.grid.row(), c.grid.rows())),
+      local_columns(indices_held(at.layout.columns, at.layout.column_block, at.layout.column_source,
+                                 c.grid.column(), c.grid.columns())),
       case_(c),
-      view_{{nullptr, static_cast<dense::ScalarType>(c.type)}, at.layout, at.row, at.column, a.rows, a.columns},
+      view_{{nullptr, static_cast<dense::ScalarType>(c.type)},
+            at.layout,
+            at.row,
+            at.column,
+            a.rows,
+            a.columns},
       memory_(c, (local_rows.size() + 1) * local_columns.size() * size_of(c.type)) {
   view_.layout.stride = std::ssize(local_rows) + 1;
   Offset next = 0;
@@ -193,11 +206,13 @@ void store(Type type, void* data, Offset i, Number value) {
   visit(type, [&]<class T>(T) { static_cast<T*>(data)[i] = cyclic::as_scalar<T>(value); });
 }
 
-testing::AssertionResult fails(Status status, const char* words, const std::function<void()>& call) {
+testing::AssertionResult fails(Status status, const char* words,
+                               const std::function<void()>& call) {
   try {
     call();
   } catch (const Error& error) {
-    if (error.status() == status && std::string_view(error.what()).find(words) != std::string_view::npos) {
+    if (error.status() == status &&
+        std::string_view(error.what()).find(words) != std::string_view::npos) {
       return testing::AssertionSuccess();
     }
     return testing::AssertionFailure() << to_string(error.status()) << ": " << error.what();

@@ -49,7 +49,8 @@ struct Case {
   Plain positive_definite(Index n);
 
   /// LAPACK's test: ‖difference‖ / (order * scale * epsilon) must be below 30.
-  [[nodiscard]] testing::AssertionResult is_small(const Plain& difference, double scale, Index order) const;
+  [[nodiscard]] testing::AssertionResult is_small(const Plain& difference, double scale,
+                                                  Index order) const;
 };
 
 /// Calls `body` on every rank of 1x1, 1x2, 2x1, 2x2 and 2x3 grids. Use EXPECT, since all ranks must
@@ -103,7 +104,7 @@ class Dealt {
     Index column;
   };
   static Placement place(Case& c, const Plain& a);
-  Dealt(Case& c, const Plain& a, Placement placement);
+  Dealt(Placement at, Case& c, const Plain& a);
 
   Case& case_;
   dense::View view_;

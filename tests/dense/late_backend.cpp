@@ -17,7 +17,8 @@ constexpr std::uintptr_t hidden = std::uintptr_t{1} << 54;
 
 /// Hides a real address, or reveals a hidden one. So the host's own memory faults in a queue.
 void* flip(void* data) {
-  return data == nullptr ? nullptr : reinterpret_cast<void*>(reinterpret_cast<std::uintptr_t>(data) ^ hidden);
+  return data == nullptr ? nullptr
+                         : reinterpret_cast<void*>(reinterpret_cast<std::uintptr_t>(data) ^ hidden);
 }
 
 Block real(Block a) {
@@ -49,14 +50,20 @@ class LateQueue final : public Queue {
   void upload(Block host, Block to) override {
     std::vector<std::byte> bytes(to.bytes());
     host_.copy(host, {bytes.data(), to.type, to.rows, to.columns});
-    later([=](Queue& q) mutable { q.copy({bytes.data(), to.type, to.rows, to.columns}, real(to)); });
+    later([=](Queue& q) mutable {
+      q.copy({bytes.data(), to.type, to.rows, to.columns}, real(to));
+    });
   }
   void download(Block from, Block host) override {
     finish();
     host_.copy(real(from), host);
   }
-  void copy(Block from, Block to) override { later([=](Queue& q) { q.copy(real(from), real(to)); }); }
-  void clear(Block a) override { later([=](Queue& q) { q.clear(real(a)); }); }
+  void copy(Block from, Block to) override {
+    later([=](Queue& q) { q.copy(real(from), real(to)); });
+  }
+  void clear(Block a) override {
+    later([=](Queue& q) { q.clear(real(a)); });
+  }
   void add(Number alpha, Source a, Number beta, const Matrix& b, Diagonals where) override {
     later([=](Queue& q) { q.add(alpha, {real(a.block), a}, beta, real(b), where); });
   }
@@ -66,7 +73,9 @@ class LateQueue final : public Queue {
   void move(Index rows, Index columns, Block a, Selection from, Block b, Selection to) override {
     later([=](Queue& q) { q.move(rows, columns, real(a), real(from), real(b), real(to)); });
   }
-  void scale(Side side, Block d, Block a) override { later([=](Queue& q) { q.scale(side, real(d), real(a)); }); }
+  void scale(Side side, Block d, Block a) override {
+    later([=](Queue& q) { q.scale(side, real(d), real(a)); });
+  }
   void column_maxima(const Matrix& a, Diagonals where, Block result) override {
     later([=](Queue& q) { q.column_maxima(real(a), where, real(result)); });
   }
@@ -77,19 +86,26 @@ class LateQueue final : public Queue {
  private:
   void run_gemm(Operation a_operation, Operation b_operation, Number alpha, Block a, Block b,
                 Number beta, Block c) override {
-    later([=](Queue& q) { q.gemm(a_operation, b_operation, alpha, real(a), real(b), beta, real(c)); });
+    later([=](Queue& q) {
+      q.gemm(a_operation, b_operation, alpha, real(a), real(b), beta, real(c));
+    });
   }
   void run_herk(Triangle triangle, double alpha, Block a, Block c) override {
     later([=](Queue& q) { q.herk(triangle, alpha, real(a), real(c)); });
   }
-  void run_trsm(Side side, Triangle triangle, Operation operation, Diagonal diagonal, Block a, Block b) override {
+  void run_trsm(Side side, Triangle triangle, Operation operation, Diagonal diagonal, Block a,
+                Block b) override {
     later([=](Queue& q) { q.trsm(side, triangle, operation, diagonal, real(a), real(b)); });
   }
   void run_potrf(Triangle triangle, Block a, Block info) override {
     later([=](Queue& q) { q.potrf(triangle, real(a), real(info)); });
   }
-  void run_getrf(Block a, Block pivots) override { later([=](Queue& q) { q.getrf(real(a), real(pivots)); }); }
-  void run_geqrf(Block a, Block tau) override { later([=](Queue& q) { q.geqrf(real(a), real(tau)); }); }
+  void run_getrf(Block a, Block pivots) override {
+    later([=](Queue& q) { q.getrf(real(a), real(pivots)); });
+  }
+  void run_geqrf(Block a, Block tau) override {
+    later([=](Queue& q) { q.geqrf(real(a), real(tau)); });
+  }
 
   void later(std::function<void(Queue&)> work) {
     pending_.push_back(std::move(work));
@@ -147,6 +163,8 @@ class LateBackend final : public Backend {
 
 }  // namespace
 
-std::unique_ptr<cyclic::Backend> make_late_backend(std::uint64_t seed) { return std::make_unique<LateBackend>(seed); }
+std::unique_ptr<cyclic::Backend> make_late_backend(std::uint64_t seed) {
+  return std::make_unique<LateBackend>(seed);
+}
 
 }  // namespace corbel::test

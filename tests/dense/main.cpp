@@ -22,7 +22,8 @@ int main(int argc, char** argv) {
       return skipped;
     }
   }
-  if (corbel::test::target == Target::mpi) corbel::test::launched = corbel::Communicator::from_launcher();
+  if (corbel::test::target == Target::mpi)
+    corbel::test::launched = corbel::Communicator::from_launcher();
   const int result = RUN_ALL_TESTS();
   corbel::test::launched.reset();
   return result;

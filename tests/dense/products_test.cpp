@@ -12,7 +12,8 @@ TEST(Axis, AgreesWithCounting) {
   Random random(1);
   for (int round = 0; round < 500; ++round) {
     const int ranks = 1 + random.below(4);
-    const Axis whole{random.below(40), 1 + random.below(7), 0, random.below(ranks), ranks, random.below(ranks)};
+    const Axis whole{random.below(40),   1 + random.below(7), 0, random.below(ranks), ranks,
+                     random.below(ranks)};
     const Index first = random.below(whole.size + 1);
     const Axis axis = whole.from(first);
     Index held = 0;
@@ -22,9 +23,12 @@ TEST(Axis, AgreesWithCounting) {
       ASSERT_EQ(axis.local(i), held);
       if (owner != axis.rank) continue;
       ASSERT_EQ(axis.global(held), i);
-      ASSERT_EQ(dense::global_index(whole.local(first) + held++, whole.block, whole.rank, whole.source, ranks), first + i);
+      ASSERT_EQ(dense::global_index(whole.local(first) + held++, whole.block, whole.rank,
+                                    whole.source, ranks),
+                first + i);
     }
-    ASSERT_EQ(dense::local_count(whole.size, whole.block, whole.rank, whole.source, ranks), whole.local(first) + held);
+    ASSERT_EQ(dense::local_count(whole.size, whole.block, whole.rank, whole.source, ranks),
+              whole.local(first) + held);
   }
 }
 
@@ -61,7 +65,8 @@ TEST(Redistribute, ScattersAndGathers) {
     const Index stride = m + 2;
     Memory whole(c, stride * a.columns * size_of(c.type));
     Memory back(c, stride * a.columns * size_of(c.type));
-    for (Index k = 0; k < m * a.columns; ++k) store(c.type, whole.host<void>(), k % m + k / m * stride, a.values[k]);
+    for (Index k = 0; k < m * a.columns; ++k)
+      store(c.type, whole.host<void>(), k % m + k / m * stride, a.values[k]);
     Dealt dealt(c, 0.0 * a);
     const bool is_root = c.rank() == root;
     scatter(c.grid, root, {is_root ? whole.data() : nullptr, type}, is_root ? stride : 0, dealt);
@@ -87,7 +92,8 @@ TEST(Gemm, MatchesTheDefinition) {
     Dealt right(c, b.op(on_b));
     Dealt sum(c, beta == 0.0 ? NAN * before : before);
     gemm(c.grid, on_a, on_b, alpha, left, right, beta, sum);
-    EXPECT_TRUE(c.is_small(sum.collect() - (alpha * (a * b) + beta * before), a.norm() * b.norm() + before.norm(), 1));
+    EXPECT_TRUE(c.is_small(sum.collect() - (alpha * (a * b) + beta * before),
+                           a.norm() * b.norm() + before.norm(), 1));
   });
 }
 
@@ -106,7 +112,8 @@ TEST(Gemm, KeepsToATriangle) {
       const Matrix y = call.matrix("B", right, Access::read);
       gemm(c.mesh(), as_is, as_is, 1, x, y, 1, call.matrix("C", sum, Access::update), triangle);
     });
-    EXPECT_TRUE(c.is_small(sum.collect() - before - (a * b).only(diagonals_of(triangle)), a.norm() * b.norm() + before.norm(), 1));
+    EXPECT_TRUE(c.is_small(sum.collect() - before - (a * b).only(diagonals_of(triangle)),
+                           a.norm() * b.norm() + before.norm(), 1));
   });
 }
 
@@ -124,9 +131,12 @@ TEST(Trsm, SolvesEveryVariant) {
     Dealt solution(c, b);
     trsm(c.grid, side, triangle, operation, diagonal, alpha, factor, solution);
 
-    const Plain t = (diagonal == Diagonal::unit ? a.with_unit_diagonal() : a).only(diagonals_of(triangle)).op(operation);
+    const Plain t = (diagonal == Diagonal::unit ? a.with_unit_diagonal() : a)
+                        .only(diagonals_of(triangle))
+                        .op(operation);
     const Plain x = solution.collect();
-    EXPECT_TRUE(c.is_small((side == Side::left ? t * x : x * t) - alpha * b, t.norm() * x.norm(), 1));
+    EXPECT_TRUE(
+        c.is_small((side == Side::left ? t * x : x * t) - alpha * b, t.norm() * x.norm(), 1));
   });
 }
 

@@ -16,10 +16,13 @@ Plain tabulate(Index rows, Index columns, Entry entry) {
 
 }  // namespace
 
-Plain Plain::identity(Index rows, Index columns) { return Plain{rows, columns}.with_unit_diagonal(); }
+Plain Plain::identity(Index rows, Index columns) {
+  return Plain{rows, columns}.with_unit_diagonal();
+}
 
 Plain Plain::part(Index row, Index column, Index row_count, Index column_count) const {
-  return tabulate(row_count, column_count, [&](Index i, Index j) { return (*this)(row + i, column + j); });
+  return tabulate(row_count, column_count,
+                  [&](Index i, Index j) { return (*this)(row + i, column + j); });
 }
 
 Plain Plain::op(Operation operation) const {
@@ -30,7 +33,8 @@ Plain Plain::op(Operation operation) const {
 }
 
 Plain Plain::only(cyclic::Diagonals where, Number other) const {
-  return tabulate(rows, columns, [&](Index i, Index j) { return where.contains(i, j) ? (*this)(i, j) : other; });
+  return tabulate(rows, columns,
+                  [&](Index i, Index j) { return where.contains(i, j) ? (*this)(i, j) : other; });
 }
 
 Plain Plain::with_unit_diagonal() const {

@@ -42,7 +42,8 @@ TEST(Cholesky, NamesTheFirstBadMinor) {
 /// ScaLAPACK's IPIV, in either width.
 class PivotStore {
  public:
-  PivotStore(Case& c, Dealt& a) : case_(c), a_(a), wide_(c.random.below(2) == 0), memory_(c, a.local_rows.size() * 8) {}
+  PivotStore(Case& c, Dealt& a)
+      : case_(c), a_(a), wide_(c.random.below(2) == 0), memory_(c, a.local_rows.size() * 8) {}
 
   dense::Pivots pivots() {
     if (wide_) return static_cast<std::int64_t*>(memory_.data());
@@ -54,7 +55,8 @@ class PivotStore {
     const auto first = static_cast<Index>(a_.view().first_row);
     std::vector<Index> all(std::min(x.rows, x.columns));
     for (std::size_t i = 0; i < a_.local_rows.size(); ++i) {
-      const Offset value = wide_ ? memory_.host<std::int64_t>()[i] : memory_.host<std::int32_t>()[i];
+      const Offset value =
+          wide_ ? memory_.host<std::int64_t>()[i] : memory_.host<std::int32_t>()[i];
       const Index row = a_.local_rows[i] - first;
       if (row >= 0 && row < std::ssize(all)) {
         all[row] = static_cast<Index>(value) - 1 - first;
@@ -63,7 +65,8 @@ class PivotStore {
       }
     }
     Mesh& mesh = case_.mesh();
-    comm::together(mesh.communicator(), [&] { mesh.team(mesh.row_axis(0, 1)).group().sum(all.data(), all.size()); });
+    comm::together(mesh.communicator(),
+                   [&] { mesh.team(mesh.row_axis(0, 1)).group().sum(all.data(), all.size()); });
     for (Index i = 0; i < std::ssize(all); ++i) {
       for (Index j = 0; j < x.columns; ++j) std::swap(x(i, j), x(all[i], j));
     }
@@ -97,7 +100,8 @@ TEST(Lu, FactorsAnyShapeAndNamesTheFirstZeroPivot) {
     const Plain f = factors.collect();
     EXPECT_TRUE(c.is_small(product_of_lu(f) - store.applied_to(a), a.norm(), a.columns));
     // Complex pivots are chosen by |re| + |im|.
-    for (const Number x : f.only(Diagonals::strictly_lower()).values) EXPECT_LE(std::abs(x), c.is_complex() ? 1.42 : 1);
+    for (const Number x : f.only(Diagonals::strictly_lower()).values)
+      EXPECT_LE(std::abs(x), c.is_complex() ? 1.42 : 1);
   });
 }
 
@@ -127,7 +131,8 @@ Plain product_of_reflectors(Case& c, Dealt& factors, Memory& tau, Index count) {
     if (column >= 0 && column < count) scalars[column] = load(c.type, tau.host<void>(), i);
   }
   Mesh& mesh = c.mesh();
-  comm::together(mesh.communicator(), [&] { mesh.team(mesh.column_axis(0, 1)).group().sum(scalars.data(), count); });
+  comm::together(mesh.communicator(),
+                 [&] { mesh.team(mesh.column_axis(0, 1)).group().sum(scalars.data(), count); });
   const Plain vectors = factors.collect().only(Diagonals::lower()).with_unit_diagonal();
   Plain q = Plain::identity(vectors.rows, vectors.rows);
   for (Index j = 0; j < count; ++j) {
@@ -145,7 +150,9 @@ TEST(Qr, FactorsAndAppliesAndFormsQ) {
     if (c.random.below(3) == 0) std::fill_n(a.values.begin(), m * c.random.below(k + 1), 0);
     Dealt factors(c, a);
     Memory tau(c, factors.local_columns.size() * size_of(c.type));
-    const auto scalars = [&] { return dense::Scalars(tau.data(), static_cast<dense::ScalarType>(c.type)); };
+    const auto scalars = [&] {
+      return dense::Scalars(tau.data(), static_cast<dense::ScalarType>(c.type));
+    };
     geqrf(c.grid, factors, scalars());
     const Plain q = product_of_reflectors(c, factors, tau, k);
     EXPECT_TRUE(c.is_small(q * factors.collect().only(Diagonals::upper()) - a, a.norm(), m));

@@ -28,7 +28,8 @@ class GpuBackend final : public Backend {
     scope_.emplace(main_.context().device());
     try {
       if (cuda::is_capturing(stream)) {
-        throw InputError("the dense routines wait for their results, so a graph cannot capture them");
+        throw InputError(
+            "the dense routines wait for their results, so a graph cannot capture them");
       }
       main_.wait_for(stream);
     } catch (...) {

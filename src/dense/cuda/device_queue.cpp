@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "dense/factor.hpp"
-#include "numeric/cuda/executor.hpp"
 
 namespace corbel::cyclic {
 namespace {
@@ -11,8 +10,10 @@ namespace {
 void check_status(int status, const char* routine) {
   if (status == 0) return;
   cudaGetLastError();
-  throw DeviceError(fmt::format("{} failed with status {}; check the card and its free memory with "
-                                "nvidia-smi, or solve on the CPU", routine, status));
+  throw DeviceError(
+      fmt::format("{} failed with status {}; check the card and its free memory with "
+                  "nvidia-smi, or solve on the CPU",
+                  routine, status));
 }
 
 /// Ends a resource of the current GPU with `destroy`, whichever GPU is current by then.
@@ -32,7 +33,9 @@ std::shared_ptr<CUstream_st> make_stream(bool urgent) {
   int greatest = 0;
   cudaStream_t stream = nullptr;
   cuda::check(cudaDeviceGetStreamPriorityRange(&least, &greatest), "making a stream");
-  cuda::check(cudaStreamCreateWithPriority(&stream, cudaStreamNonBlocking, urgent ? greatest : least), "making a stream");
+  cuda::check(
+      cudaStreamCreateWithPriority(&stream, cudaStreamNonBlocking, urgent ? greatest : least),
+      "making a stream");
   return own(stream, [](cudaStream_t ended) { cudaStreamDestroy(ended); });
 }
 
@@ -42,7 +45,8 @@ std::shared_ptr<CUevent_st> make_event() {
   return own(event, [](cudaEvent_t ended) { cudaEventDestroy(ended); });
 }
 
-std::shared_ptr<void> make_handle(const Vendor::Handles& library, const char* action, CUstream_st* stream) {
+std::shared_ptr<void> make_handle(const Vendor::Handles& library, const char* action,
+                                  CUstream_st* stream) {
   Vendor::Handle handle = nullptr;
   check_status(library.create(&handle), action);
   std::shared_ptr<void> owned = own(handle, library.destroy);
@@ -59,7 +63,8 @@ int stride(Block a) { return static_cast<int>(std::max<Offset>(a.stride, a.rows)
 }  // namespace
 
 DeviceQueue::DeviceQueue(Priority priority)
-    : stream_(make_stream(priority == Priority::high)), event_(make_event()),
+    : stream_(make_stream(priority == Priority::high)),
+      event_(make_event()),
       context_({.stream = stream_.get()}) {}
 
 // A wait refers to the event as last recorded, so one event serves them all.
@@ -68,23 +73,16 @@ void DeviceQueue::wait_for(CUstream_st* other) {
   cuda::check(cudaStreamWaitEvent(stream(), event_.get(), 0), "ordering streams");
 }
 
-void DeviceQueue::copy_across(Block from, Block to) {
-  const Offset size = size_of(to.type);
-  context_.copy(to.data, stride(to) * size, from.data, stride(from) * size, to.rows * size, to.columns);
-}
-
+// The context copies between any two kinds of memory.
 void DeviceQueue::upload(Block host, Block to) {
-  if (to.empty()) return;
-  // Lists of indices come at every step, so they take the way that need not wait.
-  if (to.columns == 1 && to.type == Type::index && !cuda::is_device_memory(host.data)) {
-    return context_.upload(to.data, host.data, to.bytes());
-  }
-  copy_across(host, to);
+  const Offset size = size_of(to.type);
+  context_.copy(to.data, stride(to) * size, host.data, stride(host) * size, to.rows * size,
+                to.columns);
 }
 
 void DeviceQueue::download(Block from, Block host) {
   if (from.empty()) return;
-  copy_across(from, host);
+  upload(from, host);
   finish();
 }
 
@@ -100,21 +98,27 @@ Vendor::Handle DeviceQueue::solver() {
 
 void DeviceQueue::run_gemm(Operation a_operation, Operation b_operation, Number alpha, Block a,
                            Block b, Number beta, Block c) {
-  check_status(vendor_.gemm[slot(c)](blas(), code(a_operation), code(b_operation), c.rows, c.columns,
-                   a_operation == as_is ? a.columns : a.rows, Factor(c.type, alpha), a.data, stride(a),
-                   b.data, stride(b), Factor(c.type, beta), c.data, stride(c)), "cuBLAS's gemm");
+  check_status(vendor_.gemm[slot(c)](blas(), code(a_operation), code(b_operation), c.rows,
+                                     c.columns, a_operation == as_is ? a.columns : a.rows,
+                                     Factor(c.type, alpha), a.data, stride(a), b.data, stride(b),
+                                     Factor(c.type, beta), c.data, stride(c)),
+               "cuBLAS's gemm");
 }
 
 void DeviceQueue::run_herk(Triangle triangle, double alpha, Block a, Block c) {
   check_status(vendor_.herk[slot(c)](blas(), is_upper(triangle), code(as_is), c.rows, a.columns,
-                   Factor(c.type, alpha), a.data, stride(a), Factor(c.type, 1), c.data, stride(c)), "cuBLAS's herk");
+                                     Factor(c.type, alpha), a.data, stride(a), Factor(c.type, 1),
+                                     c.data, stride(c)),
+               "cuBLAS's herk");
 }
 
 void DeviceQueue::run_trsm(Side side, Triangle triangle, Operation operation, Diagonal diagonal,
                            Block a, Block b) {
-  check_status(vendor_.trsm[slot(b)](blas(), side == Side::right ? 1 : 0, is_upper(triangle), code(operation),
-                   diagonal == Diagonal::unit ? 1 : 0, b.rows, b.columns, Factor(b.type, 1), a.data,
-                   stride(a), b.data, stride(b)), "cuBLAS's trsm");
+  check_status(
+      vendor_.trsm[slot(b)](blas(), side == Side::right ? 1 : 0, is_upper(triangle),
+                            code(operation), diagonal == Diagonal::unit ? 1 : 0, b.rows, b.columns,
+                            Factor(b.type, 1), a.data, stride(a), b.data, stride(b)),
+      "cuBLAS's trsm");
 }
 
 // Growing waits for the card. Panels shrink, so it happens at the start of a factorization.
@@ -128,20 +132,23 @@ int DeviceQueue::reserve_work(const Vendor::Four<Vendor::WorkSize>& size, int m_
 
 void DeviceQueue::run_potrf(Triangle triangle, Block a, Block info) {
   const int size = reserve_work(vendor_.potrf_size, is_upper(triangle), a);
-  check_status(vendor_.potrf[slot(a)](solver(), is_upper(triangle), a.rows, a.data, stride(a), work_.data(), size,
-                                      info.as<int>()), "cuSOLVER's potrf");
+  check_status(vendor_.potrf[slot(a)](solver(), is_upper(triangle), a.rows, a.data, stride(a),
+                                      work_.data(), size, info.as<int>()),
+               "cuSOLVER's potrf");
 }
 
 void DeviceQueue::run_getrf(Block a, Block pivots) {
   reserve_work(vendor_.getrf_size, a.rows, a);
   check_status(vendor_.getrf[slot(a)](solver(), a.rows, a.columns, a.data, stride(a), work_.data(),
-                                      pivots.as<int>(), unread_info_.reserve(1)), "cuSOLVER's getrf");
+                                      pivots.as<int>(), unread_info_.reserve(1)),
+               "cuSOLVER's getrf");
 }
 
 void DeviceQueue::run_geqrf(Block a, Block tau) {
   const int size = reserve_work(vendor_.geqrf_size, a.rows, a);
-  check_status(vendor_.geqrf[slot(a)](solver(), a.rows, a.columns, a.data, stride(a), tau.data, work_.data(), size,
-                                      unread_info_.reserve(1)), "cuSOLVER's geqrf");
+  check_status(vendor_.geqrf[slot(a)](solver(), a.rows, a.columns, a.data, stride(a), tau.data,
+                                      work_.data(), size, unread_info_.reserve(1)),
+               "cuSOLVER's geqrf");
 }
 
 }  // namespace corbel::cyclic

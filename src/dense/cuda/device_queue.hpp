@@ -50,7 +50,6 @@ class DeviceQueue final : public Queue {
   void run_getrf(Block a, Block pivots) override;
   void run_geqrf(Block a, Block tau) override;
 
-  void copy_across(Block from, Block to);
   Vendor::Handle blas();
   Vendor::Handle solver();
   /// Makes `work_` large enough for a cuSOLVER routine, and returns its elements.

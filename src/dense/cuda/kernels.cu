@@ -22,7 +22,8 @@ CORBEL_DEVICE void for_each_in_tile(Index rows, Index columns, Body&& body) {
   const Offset i = Offset{blockIdx.x % tiles_down} * tile + cuda::lane_index();
   const Offset first = Offset{blockIdx.x / tiles_down} * tile;
   if (i >= rows) return;
-  for (Offset j = first + cuda::warp_index(); j < first + tile && j < columns; j += cuda::warp_count()) {
+  for (Offset j = first + cuda::warp_index(); j < first + tile && j < columns;
+       j += cuda::warp_count()) {
     body(static_cast<Index>(i), static_cast<Index>(j));
   }
 }
@@ -88,15 +89,17 @@ __global__ void add_entries(Addition<T> job) {
 }
 
 template <class T>
-void launch_addition(Addition<OnDevice<T>> job, const Matrix& b, Diagonals where, cudaStream_t stream) {
+void launch_addition(Addition<OnDevice<T>> job, const Matrix& b, Diagonals where,
+                     cudaStream_t stream) {
   job.b = strided<T>(b.local);
   job.rows = b.rows;
   job.columns = b.columns;
   job.where = where;
   job.local_rows = b.local.rows;
   job.local_columns = b.local.columns;
-  cuda::check(cuda::launch(add_entries<OnDevice<T>>, tiles_of(b.local.rows, b.local.columns), stream, job),
-              "adding blocks");
+  cuda::check(
+      cuda::launch(add_entries<OnDevice<T>>, tiles_of(b.local.rows, b.local.columns), stream, job),
+      "adding blocks");
 }
 
 template <class T>
@@ -115,7 +118,8 @@ template <class T>
 __global__ void move_entries(Move<T> job) {
   const auto at = [](const Index* list, Index i) { return list != nullptr ? list[i] : i; };
   for_each_in_tile(job.rows, job.columns, [&](Index i, Index j) {
-    job.b(at(job.to_rows, i), at(job.to_columns, j)) = job.a(at(job.from_rows, i), at(job.from_columns, j));
+    job.b(at(job.to_rows, i), at(job.to_columns, j)) =
+        job.a(at(job.from_rows, i), at(job.from_columns, j));
   });
 }
 
@@ -168,8 +172,12 @@ struct Exchanges {
   Index rows;
 
   /// Bounded, since no promise covers the pivots of a panel that overflowed.
-  [[nodiscard]] CORBEL_DEVICE Index pivot(Index i) const { return min(max(pivots[i] - 1, 0), rows - 1); }
-  [[nodiscard]] CORBEL_DEVICE Index target(Index k) const { return k < count ? k : pivot(k - count); }
+  [[nodiscard]] CORBEL_DEVICE Index pivot(Index i) const {
+    return min(max(pivots[i] - 1, 0), rows - 1);
+  }
+  [[nodiscard]] CORBEL_DEVICE Index target(Index k) const {
+    return k < count ? k : pivot(k - count);
+  }
 };
 
 /// A thread follows one target back through the exchanges. `none` marks one that needs no move.
@@ -219,35 +227,50 @@ void DeviceQueue::clear(Block a) {
 
 void DeviceQueue::add(Number alpha, Source a, Number beta, const Matrix& b, Diagonals where) {
   visit(b.type(), [&]<class T>(T) {
-    launch_addition<T>({.a = strided<T>(a.block, a.transpose), .alpha = device_scalar<T>(alpha),
-                        .beta = device_scalar<T>(beta), .conjugates = a.conjugate,
-                        .uses_alpha = alpha != 1.0, .uses_beta = beta != 0.0}, b, where, stream());
+    launch_addition<T>({.a = strided<T>(a.block, a.transpose),
+                        .alpha = device_scalar<T>(alpha),
+                        .beta = device_scalar<T>(beta),
+                        .conjugates = a.conjugate,
+                        .uses_alpha = alpha != 1.0,
+                        .uses_beta = beta != 0.0},
+                       b, where, stream());
   });
 }
 
 void DeviceQueue::fill(Number value, const Matrix& a, Diagonals where) {
-  visit(a.type(), [&]<class T>(T) { launch_addition<T>({.alpha = device_scalar<T>(value)}, a, where, stream()); });
+  visit(a.type(), [&]<class T>(T) {
+    launch_addition<T>({.alpha = device_scalar<T>(value)}, a, where, stream());
+  });
 }
 
 void DeviceQueue::scale(Side side, Block d, Block a) {
   d.stride = 0;
   visit(a.type, [&]<class T>(T) {
-    launch_addition<T>({.a = strided<T>(a), .factors = strided<T>(d, side == Side::right)}, {a}, {}, stream());
+    launch_addition<T>({.a = strided<T>(a), .factors = strided<T>(d, side == Side::right)}, {a}, {},
+                       stream());
   });
 }
 
 void DeviceQueue::move(Index rows, Index columns, Block a, Selection from, Block b, Selection to) {
   visit_size(b.type, [&]<class T>(T) {
-    const Move<OnDevice<T>> job{strided<T>(a), strided<T>(b), from.rows.as<Index>(), from.columns.as<Index>(),
-                                to.rows.as<Index>(), to.columns.as<Index>(), rows, columns};
-    cuda::check(cuda::launch(move_entries<OnDevice<T>>, tiles_of(rows, columns), stream(), job), "moving entries");
+    const Move<OnDevice<T>> job{strided<T>(a),
+                                strided<T>(b),
+                                from.rows.as<Index>(),
+                                from.columns.as<Index>(),
+                                to.rows.as<Index>(),
+                                to.columns.as<Index>(),
+                                rows,
+                                columns};
+    cuda::check(cuda::launch(move_entries<OnDevice<T>>, tiles_of(rows, columns), stream(), job),
+                "moving entries");
   });
 }
 
 void DeviceQueue::column_maxima(const Matrix& a, Diagonals where, Block result) {
   constexpr int warps = threads / warp_size;
   const int parts = is_complex_type(a.type()) ? 2 : 1;
-  const cuda::Grid grid{static_cast<unsigned>((Offset{a.local.columns} + warps - 1) / warps), threads};
+  const cuda::Grid grid{static_cast<unsigned>((Offset{a.local.columns} + warps - 1) / warps),
+                        threads};
   visit(a.type(), [&]<class T>(T) {
     using R = RealOf<T>;
     const Maxima<R> job{a.local.as<R>(), a.local.stride * parts, parts, a.rows, a.columns, where,
@@ -259,13 +282,17 @@ void DeviceQueue::column_maxima(const Matrix& a, Diagonals where, Block result) 
 void DeviceQueue::exchange_rows(Block pivots, Block a) {
   if (a.empty() || pivots.empty()) return;
   const char* action = "exchanging rows";
-  const Exchanges exchanges{pivots.as<Index>(), row_sources_.reserve(2 * widest_device_panel), pivots.rows, a.rows};
+  const Exchanges exchanges{pivots.as<Index>(), row_sources_.reserve(2 * widest_device_panel),
+                            pivots.rows, a.rows};
   const unsigned targets = 2 * pivots.rows;
-  const unsigned team = std::min<unsigned>(threads, (targets + warp_size - 1) / warp_size * warp_size);
-  cuda::check(cuda::launch(trace_sources, {(targets + team - 1) / team, team}, stream(), exchanges), action);
+  const unsigned team =
+      std::min<unsigned>(threads, (targets + warp_size - 1) / warp_size * warp_size);
+  cuda::check(cuda::launch(trace_sources, {(targets + team - 1) / team, team}, stream(), exchanges),
+              action);
   visit_size(a.type, [&]<class T>(T) {
     const cuda::Grid grid{static_cast<unsigned>(a.columns), team, targets * sizeof(T)};
-    cuda::check(cuda::launch(reorder_rows<OnDevice<T>>, grid, stream(), {exchanges, strided<T>(a)}), action);
+    cuda::check(cuda::launch(reorder_rows<OnDevice<T>>, grid, stream(), {exchanges, strided<T>(a)}),
+                action);
   });
 }
 

@@ -24,8 +24,8 @@ struct Vendor {
   Four<int(Handle, int a_operation, int b_operation, int m, int n, int k, const void* alpha,
            const void* a, int lda, const void* b, int ldb, const void* beta, void* c, int ldc)>
       gemm;
-  Four<int(Handle, int upper, int operation, int n, int k, const void* alpha, const void* a, int lda,
-           const void* beta, void* c, int ldc)>
+  Four<int(Handle, int upper, int operation, int n, int k, const void* alpha, const void* a,
+           int lda, const void* beta, void* c, int ldc)>
       herk;
   Four<int(Handle, int right, int upper, int operation, int unit, int m, int n, const void* alpha,
            const void* a, int lda, void* b, int ldb)>
@@ -37,7 +37,8 @@ struct Vendor {
   Four<WorkSize> potrf_size, getrf_size, geqrf_size;
   Four<int(Handle, int upper, int n, void* a, int lda, void* work, int size, int* info)> potrf;
   Four<int(Handle, int m, int n, void* a, int lda, void* work, int* pivots, int* info)> getrf;
-  Four<int(Handle, int m, int n, void* a, int lda, void* tau, void* work, int size, int* info)> geqrf;
+  Four<int(Handle, int m, int n, void* a, int lda, void* tau, void* work, int size, int* info)>
+      geqrf;
 };
 
 /// Loads the libraries at the first call. Throws DeviceError if one is missing. The tests' emulator
