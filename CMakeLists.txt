@@ -14,6 +14,8 @@ option(CORBEL_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitiz
 set(CORBEL_SANITIZE_EXCEPT "" CACHE STRING "Checks to leave out of those, with commas between")
 option(CORBEL_FUZZ "Build the fuzzer, with the sanitizers; needs Clang" OFF)
 option(CORBEL_WERROR "Treat warnings as errors" OFF)
+option(CORBEL_PRECOMPILE "Precompile the standard headers, unless there is a ccache"
+       ${PROJECT_IS_TOP_LEVEL})
 
 include(cmake/Compilers.cmake)
 include(cmake/Cuda.cmake)
@@ -41,4 +43,7 @@ if(CORBEL_TESTS)
 endif()
 if(CORBEL_BENCH)
   add_subdirectory(bench)
+endif()
+if(CORBEL_PRECOMPILE AND CMAKE_CXX_COMPILER_ID STREQUAL GNU AND NOT CORBEL_CCACHE)
+  include(cmake/Precompile.cmake)
 endif()
