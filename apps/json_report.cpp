@@ -42,6 +42,7 @@ void add_analysis(Json& object, const Request& request, const Outcome& outcome) 
   analysed.add("device_reason", report.device_reason);
   analysed.add("factor_nonzeros", report.factor_nonzeros);
   analysed.add("factor_flops", whole_number(report.factor_flops));
+  analysed.add("fronts", report.fronts);
   const bool predicted = request.command == Command::inspect;
   Keys{object, predicted ? analysed.known : outcome.factored}.add(
       "peak_bytes", Json::array({predicted ? report.predicted_bytes : report.peak_bytes}));

@@ -104,12 +104,11 @@ class Adviser {
     }
     if (survey_.levels.size() > tall_tree) {
       add("The tree is tall",
-          fmt::format(
-              "Its {} levels wait for one another, which leaves threads and a GPU idle.{}",
-              grouped(std::ssize(survey_.levels)),
-              report_.ordering == Ordering::nested_dissection
-                  ? ""
-                  : " `--ordering nested_dissection` makes it lower, perhaps with more fill."));
+          fmt::format("Its {} levels wait for one another, which leaves threads and a GPU idle.{}",
+                      grouped(std::ssize(survey_.levels)),
+                      report_.ordering == Ordering::nested_dissection
+                          ? ""
+                          : " Compare with `--ordering nested_dissection`."));
     }
   }
 

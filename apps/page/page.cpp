@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include <fmt/core.h>
 
@@ -56,7 +57,7 @@ std::string key_figures(const Report& report) {
   const std::int64_t both_triangles = 2 * report.factor_nonzeros - report.n;
   return "<dl class=\"figures\">\n" +
          figure("Rows", grouped(report.n),
-                fmt::format("{:.1f} entries in each, on average", per(report.nonzeros, report.n))) +
+                fmt::format("{:.1f} entries a row", per(report.nonzeros, report.n))) +
          figure("Nonzeros of L", grouped(report.factor_nonzeros),
                 fmt::format("L and {} hold {:.1f} times A", is_lu ? "U" : "Lᵀ",
                             per(both_triangles, report.nonzeros))) +
@@ -75,16 +76,16 @@ std::string pictures(const Report& report, const Survey& survey) {
         "<figcaption><h3>{0}</h3><small>{2}</small></figcaption></figure>\n",
         name, data_url(png), note);
   };
-  const std::string scale =
-      report.n == drawn.cells
-          ? "Each square is one entry."
-          : fmt::format(
-                "A dot stands for about {0} x {0} places, and is stronger the fuller it is.",
-                grouped((report.n + drawn.cells / 2) / drawn.cells));
+  const std::string scale = report.n == drawn.cells
+                                ? "Each square is one entry."
+                                : fmt::format(
+                                      "A dot covers about {0} x {0} places; the fuller, the "
+                                      "stronger. The majority colours it.",
+                                      grouped((report.n + drawn.cells / 2) / drawn.cells));
   return section(
       "Patterns",
       fmt::format("<p class=\"soft\"><span class=\"key entry\"></span>Entries of A &nbsp; <span "
-                  "class=\"key fill\"></span>Fill alone &nbsp; {}</p>\n<div class=\"pictures\">\n",
+                  "class=\"key fill\"></span>Fill &nbsp; {}</p>\n<div class=\"pictures\">\n",
                   scale) +
           figure(drawn.given, "The matrix", "as it was given") +
           figure(drawn.reordered, "Reordered", fmt::format("by {}", describe(report.ordering))) +
@@ -156,7 +157,8 @@ std::string level_table(const std::vector<Level>& levels) {
       fmt::format(
           "<p class=\"soft\">Level 0 is the root, which is factored last. The fronts of a level do "
           "not depend on one another. Factors stay, but update blocks last only until the level "
-          "above has taken them, so a row gives their most. The zeros that pad fronts are counted "
+          "above has taken them, so their figure for several levels is the largest. The zeros that "
+          "pad fronts are counted "
           "here.</p>\n<div class=\"card scroll\"><table>\n<thead><tr><th>Level</th><th>Fronts</th>"
           "<th>Largest</th><th colspan=\"2\">Work</th><th colspan=\"2\">Factors</th><th "
           "colspan=\"2\">Update blocks</th></tr></thead>\n<tbody>\n{}</tbody>\n<tfoot>{}</tfoot>\n"
@@ -174,7 +176,8 @@ std::string details(const Request& request, const Outcome& outcome, const Traits
        fmt::format("{}, in {} precision", describe(report.kind, request.options.kind != Kind::spd),
                    to_string(arithmetic_used(request, report))));
   fact("Bandwidth as given", grouped(traits.bandwidth));
-  fact("Entries with a mirror image", fmt::format("{:.4g}%", 100 * traits.mirrored_share));
+  fact("Entries with a mirror image",
+       fmt::format("{:g}%", std::floor(1000 * traits.mirrored_share) / 10));
   fact("Magnitudes", fmt::format("{:.3g} to {:.3g}", traits.smallest, traits.largest));
   fact("Zeros on the diagonal", grouped(traits.zero_diagonals));
   fact("Stored zeros", grouped(traits.stored_zeros));

@@ -45,7 +45,7 @@ class Grid {
   std::vector<Offset> counts_;
 };
 
-/// Shades go by the logarithm of the count. Cells in which `original` has nothing are fill.
+/// Shades go by the logarithm of the count. A cell is fill if `original` has under half of it.
 std::string paint(const Grid& grid, const Grid& original) {
   std::vector<Colour> palette{{0, 0}};
   for (const unsigned ink : {entry_colour, fill_colour}) {
@@ -58,9 +58,10 @@ std::string paint(const Grid& grid, const Grid& original) {
   for (std::size_t k = 0; k < pixels.size(); ++k) {
     const auto count = static_cast<double>(grid.counts()[k]);
     if (count == 0) continue;
+    const bool is_fill = 2 * original.counts()[k] < grid.counts()[k];
     const double depth = fullest > 1 ? std::log(count) / std::log(fullest) : 1;
-    pixels[k] = static_cast<std::uint8_t>(1 + (original.counts()[k] > 0 ? 0 : shades) +
-                                          std::lround(depth * (shades - 1)));
+    pixels[k] =
+        static_cast<std::uint8_t>(1 + (is_fill ? shades : 0) + std::lround(depth * (shades - 1)));
   }
   return encode_png(grid.cells(), pixels, palette);
 }

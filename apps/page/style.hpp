@@ -9,6 +9,7 @@ inline constexpr const char* style_sheet = R"(
 @media (prefers-color-scheme: dark) {
   :root { --page: #12151b; --card: #1b2029; --text: #e6e9ef; --soft: #9aa5b8; --rule: #323a48;
     --alarm: #ff7b84; }
+  :root img { background: none; filter: brightness(1.5); }
 }
 * { box-sizing: border-box; print-color-adjust: exact; }
 body { margin: 0 auto; padding: 28px 20px; max-width: 1046px; background: var(--page);

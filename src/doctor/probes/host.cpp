@@ -107,8 +107,9 @@ std::string find_wrong_result_among_threads() {
   return wrong.empty() ? wrong : wrong + ", when several threads call at once";
 }
 
-/// The best of a few runs, in 10⁹ a second of this thread's processor time: a busy machine is then
-/// not taken for a slow library. A run repeats the work until even a coarse clock can time it.
+/// The best of a few runs, in billions a second of this thread's processor time, so that a busy
+/// machine is not taken for a slow library. A run repeats the work until even a coarse clock can
+/// time it.
 double giga_rate(double amount, const std::function<void()>& work) {
   constexpr int runs = 3;
   constexpr double run_seconds = 0.02;
