@@ -189,6 +189,11 @@ void check_solve_request(const Request& request) {
 }  // namespace
 
 void solve(const Request& request, Progress& progress, Outcome& outcome) {
+  if (const auto launch = comm::find_launch(); launch && launch->size > 1) {
+    outcome.warnings.emplace_back(
+        "the sparse solver runs in one process, so rank 0 solves alone; without mpirun it may get "
+        "more cores");
+  }
   check_solve_request(request);
   // The small file first, so that a slip in it is found at once.
   std::optional<AnyMatrix> b;

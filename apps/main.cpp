@@ -80,6 +80,10 @@ ExitCode execute(int count, const char* const* arguments) {
   };
   try {
     if (const auto text = parse_arguments(count, arguments, request)) return print(*text, success);
+    if (request.command == Command::solve && !is_first_rank()) {
+      std::fputs("corbel: this rank solves nothing; rank 0 does\n", stderr);
+      return success;
+    }
     run(request, outcome);
   } catch (const Error& error) {
     fail(error.status(), error.what());

@@ -150,8 +150,9 @@ void watch_clock(Recorder& recorder, const std::function<void()>& load) {
     // The median of the later half: a card takes a moment to wake up.
     samples.erase(samples.begin(), samples.begin() + std::ssize(samples) / 2);
     std::ranges::sort(samples);
-    recorder.set(key::loaded_mhz, samples[samples.size() / 2].first);
-    recorder.set(key::slowdowns, static_cast<double>(samples[samples.size() / 2].second));
+    const auto [mhz, reasons] = samples[samples.size() / 2];
+    recorder.set(key::loaded_mhz, mhz);
+    recorder.set(key::slowdowns, static_cast<double>(reasons));
   }
   const auto record_watts = [&](NumberKey key, const char* name) {
     if (const auto milliwatts = nvml.ask(name, card)) recorder.set(key, *milliwatts / 1000.0);
