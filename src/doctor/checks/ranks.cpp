@@ -18,10 +18,7 @@ using Groups = std::map<std::string, std::vector<int>>;
 
 const char* remedy_for(std::string_view failed_step) {
   if (failed_step == step::answer) {
-    return "Start the job with the launcher of the MPI that Corbel's MPI library was built for, "
-           "and "
-           "check that the hosts reach each other. Each rank that got this far prints its own line "
-           "on standard error; suspect any that prints none.";
+    return "MPI's start waits for every rank, so one that hung may be only a victim. The others each print a line on standard error: suspect one that crashed, or prints none. Use the launcher of the MPI that libcorbel_mpi was built for, and check that the hosts reach each other.";
   }
   if (failed_step == step::host) {
     return "The fault lies below Corbel, in MPI or the network. Try a plainer transport, such as "

@@ -50,8 +50,8 @@ int running_architecture() {
 }
 
 void count_sms_and_watch_clock(Recorder& recorder, const Effort& effort) {
-  const Readings& readings = recorder.readings();
-  const int sms = readings.count(key::card_sms.at(readings.count(key::card_in_use)));
+  const int device = recorder.readings().count(key::card_in_use);
+  const int sms = attribute(cudaDevAttrMultiProcessorCount, device);
   std::vector<int> reached(most_sms);
   const std::size_t bytes = reached.size() * sizeof(int);
   const std::shared_ptr<void> marks = allocate_on_card(bytes);

@@ -50,7 +50,7 @@ class CublasLt {
     set("cublasLtMatmulPreference", preference_, workspace_limit, std::uint64_t{workspace_bytes});
   }
 
-  [[nodiscard]] std::vector<Method> methods(const Product& product) const {
+  [[nodiscard]] std::vector<Algorithm> algorithms(const Product& product) const {
     const bool is_double = product.input == Element::f64;
     const Object operation =
         create("cublasLtMatmulDesc", is_double ? compute_in_double : compute_in_single,
@@ -70,10 +70,10 @@ class CublasLt {
     if (status == not_supported || (status != 0 && product.input == Element::e4m3)) return {};
     require(status, search);
 
-    std::vector<Method> methods;
+    std::vector<Algorithm> algorithms;
     for (const Suggestion& suggestion : std::span(suggestions).first(count)) {
       if (suggestion.status != 0) continue;
-      methods.emplace_back([=, this] {
+      algorithms.emplace_back([=, this] {
         static constexpr std::array<double, 2> doubles{1, 0};
         static constexpr std::array<float, 2> singles{1, 0};
         const auto scalar = [&](int k) -> const void* {
@@ -86,7 +86,7 @@ class CublasLt {
                 "cublasLtMatmul");
       });
     }
-    return methods;
+    return algorithms;
   }
 
  private:
@@ -147,7 +147,7 @@ void probe_cublaslt(Recorder& recorder, const Effort& effort) {
 
   use_card(recorder.readings());
   const CublasLt cublaslt(library);
-  try_products([&](const Product& product) { return cublaslt.methods(product); }, key::cublaslt,
+  try_products([&](const Product& product) { return cublaslt.algorithms(product); }, key::cublaslt,
                effort, recorder);
 }
 

@@ -10,7 +10,7 @@ void probe_gemm(Recorder& recorder, const Effort& effort) {
     const Matmul product{.a = MatmulInput{p.a, p.input, p.k, p.m}.transposed(),
                          .b = {p.b, p.input, p.k, p.n},
                          .d = {p.d, p.output, p.m, p.n}};
-    return std::vector<Method>{[&multiplier, product] { multiplier.matmul(product); }};
+    return std::vector<Algorithm>{[&multiplier, product] { multiplier.matmul(product); }};
   };
   try_products(library, key::gemm, effort, recorder);
 }

@@ -96,10 +96,10 @@ class Trial {
 
   [[nodiscard]] const Product& product() const { return product_; }
 
-  [[nodiscard]] Damage run(const Method& method) const {
+  [[nodiscard]] Damage run(const Algorithm& algorithm) const {
     std::vector<char> d(product_.n * column_bytes());
     cuda::check(cudaMemsetAsync(d_.get(), poison, d.size(), nullptr), "poisoning an output");
-    method();
+    algorithm();
     wait_for_card();
     cuda::copy_bytes(d.data(), d_.get(), d.size(), nullptr);
 
@@ -142,8 +142,8 @@ void try_products(const Library& library, const key::Products& keys, const Effor
                                          shape.m, shape.k, shape.n);
     recorder.step(name);
     const Trial trial(type, shape);
-    for (const Method& method : library(trial.product())) {
-      const Damage damage = trial.run(method);
+    for (const Algorithm& algorithm : library(trial.product())) {
+      const Damage damage = trial.run(algorithm);
       const bool is_right = damage.unwritten + damage.wrong == 0;
       recorder.set(keys.tried, ++tried);
       if (!is_right && !recorder.readings()[keys.first_damaged]) {
@@ -153,7 +153,7 @@ void try_products(const Library& library, const key::Products& keys, const Effor
       }
       if (rate == nullptr) continue;
       const double teraflops = 2e-12 * shape.m * shape.n * shape.k;
-      if (is_right) recorder.set(*rate, teraflops / mean_seconds(effort.timed_seconds, method));
+      if (is_right) recorder.set(*rate, teraflops / mean_seconds(effort.timed_seconds, algorithm));
       break;
     }
   };

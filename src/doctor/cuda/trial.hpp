@@ -24,12 +24,12 @@ struct Product {
 };
 
 /// Enqueues a product on the default stream.
-using Method = std::function<void()>;
+using Algorithm = std::function<void()>;
 
-/// A library's methods for a product: its own choice first, and none if it has none.
-using Library = std::function<std::vector<Method>(const Product&)>;
+/// A library's algorithms for a product: its own choice first, and none if it has none.
+using Library = std::function<std::vector<Algorithm>(const Product&)>;
 
-/// Records under `keys` how many methods were tried, the first damage, and the rates.
+/// Records under `keys` how many algorithms were tried, the first damage, and the rates.
 void try_products(const Library& library, const key::Products& keys, const Effort& effort,
                   Recorder& recorder);
 

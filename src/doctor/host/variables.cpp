@@ -78,7 +78,10 @@ void check_visible_devices(const Readings& readings, Findings& findings) {
   const std::string remedy =
       "Unset CUDA_VISIBLE_DEVICES, or set it to numbers that `nvidia-smi -L` lists. In a batch "
       "job, ask the scheduler for a GPU.";
-  if (readings[key::cards].value_or(readings.count(key::pci_cards)) == 0) {
+  // NVML knows best whether there is a card. A driver is a sign of one, and the bus a last resort.
+  const bool seems_present =
+      readings[key::toolkit] ? driver_works : readings.count(key::pci_cards) > 0;
+  if (readings[key::cards].value_or(seems_present) == 0) {
     findings.push_back({"visible_devices", Severity::note,
                         setting + " would hide any GPU, though none was found here.", remedy});
     return;

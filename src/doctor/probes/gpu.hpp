@@ -9,7 +9,7 @@
 
 namespace corbel::doctor {
 
-/// How hard the probes work. The defaults suit a card, and take about three seconds in all.
+/// How hard the probes work. The defaults suit a card.
 struct Effort {
   double timed_seconds = 0.1;                         ///< for each measurement
   double load_seconds = 0.6;                          ///< long enough for clocks to settle
