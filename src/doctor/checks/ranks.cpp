@@ -18,7 +18,10 @@ using Groups = std::map<std::string, std::vector<int>>;
 
 const char* remedy_for(std::string_view failed_step) {
   if (failed_step == step::answer) {
-    return "MPI's start waits for every rank, so one that hung may be only a victim. The others each print a line on standard error: suspect one that crashed, or prints none. Use the launcher of the MPI that libcorbel_mpi was built for, and check that the hosts reach each other.";
+    return "MPI's start waits for every rank, so one that hung may be only a victim. The others "
+           "each print a line on standard error: suspect one that crashed, or prints none. Use the "
+           "launcher of the MPI that libcorbel_mpi was built for, and check that the hosts reach "
+           "each other.";
   }
   if (failed_step == step::host) {
     return "The fault lies below Corbel, in MPI or the network. Try a plainer transport, such as "
