@@ -23,6 +23,9 @@ struct CommunicatorOptions {
   Device device = Device::automatic;
   /// Seconds that the check at creation waits for an answer; 0 is CORBEL_COMM_TIMEOUT, or 120.
   double timeout = 0;
+  /// Makes the ranks on a host take its GPUs in turn as their current ones, unless some rank has
+  /// already chosen another than the first. `from_launcher` and `run_on_threads` always do.
+  bool deal_gpus = false;
 };
 
 /// Starts gathering `bytes` from each rank into `all`, by rank, in host memory. Returns a function
@@ -40,8 +43,7 @@ class Communicator {
   explicit Communicator(std::shared_ptr<comm::Endpoint> endpoint);
 
   /// All ranks that mpirun or srun started, or this rank alone if neither did. Initializes MPI if
-  /// need be, and then finalizes it at exit. Unless `options.device` is `cpu`, the ranks on a host
-  /// take its GPUs in turn as their current ones.
+  /// need be, and then finalizes it at exit.
   static Communicator from_launcher(const CommunicatorOptions& options = {});
   /// `handle` is what MPI_Comm_c2f returns.
   static Communicator from_mpi_handle(int handle, const CommunicatorOptions& options = {});
@@ -57,6 +59,12 @@ class Communicator {
   /// What carries device data, and why.
   [[nodiscard]] const std::string& device_route() const noexcept;
 
+  /// Runs `body`, which may call Corbel's routines, on all ranks. If it throws on any, the others
+  /// are released from those routines, and all throw the same Error. It must let errors pass.
+  void together(const std::function<void()>& body) const;
+  /// Gathers `bytes` of host memory from each rank into `all`, by rank.
+  void all_gather(const void* mine, void* all, std::size_t bytes) const;
+
   /// For Corbel's own use.
   [[nodiscard]] const std::shared_ptr<comm::Endpoint>& endpoint() const noexcept {
     return endpoint_;
@@ -67,8 +75,7 @@ class Communicator {
 };
 
 /// Runs `body` as `ranks` ranks, each on a thread of this process, and waits for them. Rethrows
-/// what the first to fail threw. Unless `options.device` is `cpu`, the threads take the GPUs in
-/// turn as their current ones.
+/// what the first to fail threw.
 void run_on_threads(int ranks, const std::function<void(const Communicator&)>& body,
                     const CommunicatorOptions& options = {});
 

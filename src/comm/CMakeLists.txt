@@ -41,5 +41,5 @@ function(corbel_mpi_test name ranks)
                PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMPI_MCA_mpi_yield_when_idle=1
                OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader
                LSAN_OPTIONS=detect_leaks=0) # MPI frees little of what it allocates
-  set_tests_properties(${name} PROPERTIES TIMEOUT 300)
+  set_tests_properties(${name} PROPERTIES TIMEOUT 120)
 endfunction()

@@ -8,6 +8,7 @@
 
 #include "comm/connect.hpp"
 #include "comm/endpoint.hpp"
+#include "comm/group.hpp"
 #include "comm/mpi_library.hpp"
 #include "comm/mpi_transport.hpp"
 #include "comm/nccl.hpp"
@@ -15,6 +16,14 @@
 #include "comm/threads.hpp"
 
 namespace corbel {
+namespace {
+
+CommunicatorOptions dealing_gpus(CommunicatorOptions options) {
+  options.deal_gpus = true;
+  return options;
+}
+
+}  // namespace
 
 Communicator::Communicator()
     : endpoint_(std::make_shared<comm::Endpoint>(std::move(comm::make_thread_transports(1)[0]))) {}
@@ -26,17 +35,16 @@ Communicator Communicator::from_launcher(const CommunicatorOptions& options) {
   if (!comm::find_launch()) return {};
   const double timeout = comm::creation_timeout(options);
   return comm::connect(comm::make_mpi_transport(comm::start_mpi_world(), timeout),
-                       {.options = options, .deals_gpus = true});
+                       dealing_gpus(options));
 }
 
 Communicator Communicator::from_mpi_handle(int handle, const CommunicatorOptions& options) {
-  return comm::connect(comm::make_mpi_transport(handle, comm::creation_timeout(options)),
-                       {options});
+  return comm::connect(comm::make_mpi_transport(handle, comm::creation_timeout(options)), options);
 }
 
 Communicator Communicator::from_nccl(ncclComm* nccl, const CommunicatorOptions& options) {
   if (nccl == nullptr) throw InputError("the NCCL communicator is null");
-  return comm::connect(comm::make_nccl_transport(nccl), {.options = options, .nccl = nccl});
+  return comm::connect(comm::make_nccl_transport(nccl), options, nccl);
 }
 
 Communicator Communicator::from_allgather(int rank, int size, Allgather allgather,
@@ -47,7 +55,7 @@ Communicator Communicator::from_allgather(int rank, int size, Allgather allgathe
   if (!allgather) throw InputError("the allgather function is empty");
   return comm::connect(
       comm::make_round_transport("the caller's allgather", rank, size, std::move(allgather)),
-      {options});
+      options);
 }
 
 int Communicator::rank() const noexcept { return endpoint_->traits().rank; }
@@ -55,6 +63,19 @@ int Communicator::size() const noexcept { return endpoint_->traits().size; }
 const std::string& Communicator::transport() const noexcept { return endpoint_->traits().name; }
 const std::string& Communicator::device_route() const noexcept {
   return endpoint_->route.description;
+}
+
+void Communicator::together(const std::function<void()>& body) const {
+  comm::together(*this, body);
+}
+
+void Communicator::all_gather(const void* mine, void* all, std::size_t bytes) const {
+  together([&] {
+    if (bytes > 0 && (mine == nullptr || all == nullptr)) {
+      throw InputError("all_gather: a buffer is null");
+    }
+    comm::Group(*this).all_gather_bytes(mine, all, bytes, {});
+  });
 }
 
 void run_on_threads(int ranks, const std::function<void(const Communicator&)>& body,
@@ -70,8 +91,7 @@ void run_on_threads(int ranks, const std::function<void(const Communicator&)>& b
   const auto run = [&](std::unique_ptr<comm::Transport> transport) {
     std::shared_ptr<comm::Endpoint> endpoint;
     try {
-      const Communicator communicator =
-          comm::connect(std::move(transport), {.options = options, .deals_gpus = true});
+      const Communicator communicator = comm::connect(std::move(transport), dealing_gpus(options));
       endpoint = communicator.endpoint();
       body(communicator);
     } catch (...) {

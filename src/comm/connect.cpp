@@ -43,13 +43,14 @@ struct Seat {
   int claims_device_memory = 0;
 };
 
-std::vector<Seat> take_seats(const Communicator& communicator, const Connection& connection) {
+std::vector<Seat> take_seats(const Communicator& communicator, const CommunicatorOptions& options) {
   Endpoint& endpoint = *communicator.endpoint();
   std::vector<Seat> seats;
   together(communicator, [&] {
     const Group world(communicator);
-    const Device device = connection.options.device;
-    world.require_same("creating a communicator", {{"the device", static_cast<int>(device)}});
+    const Device device = options.device;
+    world.require_same("creating a communicator", {{"the device", static_cast<int>(device)},
+                                                   {"deal_gpus", options.deal_gpus}});
     Seat mine{digest(system::host_name()), 0, requested_route(),
               endpoint.traits().claims_device_memory};
     const std::vector<std::uint64_t> hosts = world.all_gather(mine.host);
@@ -58,9 +59,11 @@ std::vector<Seat> take_seats(const Communicator& communicator, const Connection&
         static_cast<int>(std::count(hosts.begin(), hosts.begin() + world.rank(), mine.host));
 
     const int gpus = device == Device::cpu ? 0 : gpu::count();
+    int chosen = options.deal_gpus && gpus > 1 ? gpu::current() : 0;
+    world.sum(&chosen, 1);
     try {
       if (gpus == 0) throw DeviceError("no GPU was found; `corbel doctor` tells why");
-      if (connection.deals_gpus) gpu::select(endpoint.local_rank % gpus);
+      if (options.deal_gpus && chosen == 0 && gpus > 1) gpu::select(endpoint.local_rank % gpus);
       mine.gpu = digest(gpu::bus_id());
     } catch (const DeviceError&) {
       if (device == Device::gpu) throw;
@@ -118,13 +121,13 @@ class RouteTrials {
   Endpoint& endpoint_;
 };
 
-void choose_route(const Communicator& communicator, const Connection& connection,
-                  const std::vector<Seat>& seats) {
+void choose_route(const Communicator& communicator, const CommunicatorOptions& options,
+                  ncclComm* nccl, const std::vector<Seat>& seats) {
   Endpoint& endpoint = *communicator.endpoint();
   RouteTrials trials(communicator);
   const Route requested = seats[0].requested;
   if (requested == Route::host) return trials.host();
-  if (requested == Route::nccl || connection.nccl != nullptr) return trials.nccl(connection.nccl);
+  if (requested == Route::nccl || nccl != nullptr) return trials.nccl(nccl);
   if (requested == Route::mpi) {
     if (endpoint.traits().is_mpi) return trials.direct();
     throw InputError("CORBEL_DEVICE_ROUTE is \"mpi\", but this communicator is not made of MPI");
@@ -153,8 +156,7 @@ void choose_route(const Communicator& communicator, const Connection& connection
       trials.host();
     } catch (const Error& error) {
       // A GPU that is full or busy must not keep the CPUs from working.
-      if (connection.options.device == Device::gpu ||
-          error.status() == Status::communication_failure) {
+      if (options.device == Device::gpu || error.status() == Status::communication_failure) {
         throw;
       }
       endpoint.route.description = "pinned host buffers";
@@ -179,23 +181,24 @@ double creation_timeout(const CommunicatorOptions& options) {
   throw InputError("the timeout, or CORBEL_COMM_TIMEOUT, must be a positive number of seconds");
 }
 
-Communicator connect(std::unique_ptr<Transport> transport, const Connection& connection) {
+Communicator connect(std::unique_ptr<Transport> transport, const CommunicatorOptions& options,
+                     ncclComm* nccl) {
   const Communicator communicator(std::make_shared<Endpoint>(std::move(transport)));
   Endpoint& endpoint = *communicator.endpoint();
-  endpoint.timeout = creation_timeout(connection.options);
+  endpoint.timeout = creation_timeout(options);
   check_delivery(communicator, false, communicator.transport());
 
-  const std::vector<Seat> seats = take_seats(communicator, connection);
+  const std::vector<Seat> seats = take_seats(communicator, options);
   const auto without_gpu = std::ranges::find(seats, 0U, &Seat::gpu);
   if (communicator.size() == 1) {
     endpoint.route.description = "none (one rank)";
-  } else if (connection.options.device == Device::cpu) {
+  } else if (options.device == Device::cpu) {
     endpoint.route.description = "pinned host buffers (not checked: created for the CPU)";
   } else if (without_gpu != seats.end()) {
     endpoint.route.description =
         fmt::format("none (rank {} has no GPU)", without_gpu - seats.begin());
   } else {
-    choose_route(communicator, connection, seats);
+    choose_route(communicator, options, nccl, seats);
   }
   // From here on a wait may be for another rank's long computation.
   endpoint.timeout = 0;

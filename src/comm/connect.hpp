@@ -9,16 +9,11 @@
 
 namespace corbel::comm {
 
-struct Connection {
-  CommunicatorOptions options;
-  bool deals_gpus = false;   ///< the ranks on a host take its GPUs in turn
-  ncclComm* nccl = nullptr;  ///< the caller's, for device data
-};
-
 /// The seconds that `options` come to. Throws InputError if they make no sense.
 double creation_timeout(const CommunicatorOptions& options);
 
-/// All ranks call it together.
-Communicator connect(std::unique_ptr<Transport> transport, const Connection& connection);
+/// All ranks call it together. `nccl` is the caller's, for device data.
+Communicator connect(std::unique_ptr<Transport> transport, const CommunicatorOptions& options,
+                     ncclComm* nccl = nullptr);
 
 }  // namespace corbel::comm

@@ -11,6 +11,7 @@
 
 #include "comm/gpu.hpp"
 #include "comm/rounds.hpp"
+#include "comm/threads.hpp"
 #include "core/system_library.hpp"
 
 namespace corbel::comm {
@@ -165,6 +166,7 @@ std::unique_ptr<Transport> make_nccl_transport(ncclComm* handle) {
   int size = 0;
   check(api().rank(handle, &rank), "describe its communicator");
   check(api().size(handle, &size), "describe its communicator");
+  if (size == 1) return std::move(make_thread_transports(1)[0]);
   return make_round_transport(Nccl::name(), rank, size, HostAllgather(handle, size));
 }
 

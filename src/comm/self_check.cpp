@@ -48,6 +48,10 @@ class Bench {
   Bench(const Bench&) = delete;
   Bench& operator=(const Bench&) = delete;
   ~Bench() {
+    // Freeing device memory would wait for a kernel that may never end.
+    if (place_.on_device && std::uncaught_exceptions() > exceptions_ && endpoint_.route.nccl) {
+      endpoint_.route.nccl->abort();
+    }
     if (!endpoint_.is_broken() && !is_stuck_) return;
     keep_forever(memory_);
     keep_forever(decoy_);
@@ -73,7 +77,6 @@ class Bench {
     for (const Patience patience{endpoint_.timeout / 2}; !gpu::is_finished(place_.stream);) {
       if (patience.is_spent()) {
         is_stuck_ = true;
-        if (endpoint_.route.nccl) endpoint_.route.nccl->abort();
         throw CommunicationError(
             fmt::format("{}: device data did not arrive in {:g} s", carrier, patience.limit));
       }
@@ -91,6 +94,7 @@ class Bench {
   std::shared_ptr<CUstream_st> stream_;
   Place place_;
   bool is_stuck_ = false;
+  int exceptions_ = std::uncaught_exceptions();
 };
 
 }  // namespace

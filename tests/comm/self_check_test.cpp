@@ -66,7 +66,7 @@ void with_fault(Fault fault, int culprit, const CommunicatorOptions& options,
       const bool has_fault = culprit < 0 || rank == culprit;
       return comm::connect(
           std::make_unique<Faulty>(std::move(transports[rank]), has_fault ? fault : Fault::none),
-          {options});
+          options);
     });
   }
 }
