@@ -4,6 +4,8 @@
 
 #include <corbel/c/batch.h>
 #include <corbel/c/common.h>
+#include <corbel/c/communicator.h>
+#include <corbel/c/dense.h>
 #include <corbel/c/products.h>
 #include <corbel/c/sparse.h>
 
