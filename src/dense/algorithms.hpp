@@ -16,6 +16,11 @@ void redistribute(Mesh& mesh, const Matrix& a, const Matrix& b, Operation operat
 /// In place, row i (on the left) or column i (on the right) becomes what `sources[i]` was.
 void permute(Mesh& mesh, Side side, std::span<const Index> sources, const Matrix& a);
 
+/// The row that ends up in each place, after row i is exchanged with pivots[i] - base in turn.
+std::vector<Index> sources_after(std::span<const Index> pivots, Index base, Index rows);
+/// `permute`, for a list on the host.
+void reorder(std::span<Index> list, std::span<const Index> sources);
+
 /// The largest real or imaginary part in size, on every rank; infinity if there is a NaN.
 [[nodiscard]] double largest_entry(Mesh& mesh, const Matrix& a, Diagonals where = {});
 /// The main diagonal, on every rank's host.

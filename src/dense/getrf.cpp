@@ -1,21 +1,11 @@
 // LU with partial pivoting, right-looking. One rank factors each panel, so that finding the pivots
 // takes no messages.
-#include <numeric>
-
 #include "dense/algorithms.hpp"
 #include "dense/pipeline.hpp"
 #include "dense/transfer.hpp"
 
 namespace corbel::cyclic {
 namespace {
-
-/// The row that ends up in each place, after row i is exchanged with pivots[i] - base in turn.
-std::vector<Index> sources_after(std::span<const Index> pivots, Index base, Index rows) {
-  std::vector<Index> sources(rows);
-  std::iota(sources.begin(), sources.end(), 0);
-  for (Index i = 0; i < std::ssize(pivots); ++i) std::swap(sources[i], sources[pivots[i] - base]);
-  return sources;
-}
 
 class Elimination {
  public:

@@ -1,4 +1,6 @@
 // Reorders the rows or columns of a matrix in place. Only those that move are touched.
+#include <numeric>
+
 #include "dense/algorithms.hpp"
 #include "dense/transfer.hpp"
 
@@ -58,6 +60,20 @@ void permute(Mesh& mesh, Queue& queue, Side side, std::span<const Index> sources
 
 void permute(Mesh& mesh, Side side, std::span<const Index> sources, const Matrix& a) {
   permute(mesh, mesh.queue(), side, sources, a);
+}
+
+std::vector<Index> sources_after(std::span<const Index> pivots, Index base, Index rows) {
+  std::vector<Index> sources(rows);
+  std::iota(sources.begin(), sources.end(), 0);
+  // Bounded, since no promise covers the pivots of a panel that overflowed.
+  for (Index i = 0; i < std::ssize(pivots); ++i)
+    std::swap(sources[i], sources[std::clamp(pivots[i] - base, 0, rows - 1)]);
+  return sources;
+}
+
+void reorder(std::span<Index> list, std::span<const Index> sources) {
+  const std::vector<Index> before(list.begin(), list.end());
+  for (std::size_t i = 0; i < sources.size(); ++i) list[i] = before[sources[i]];
 }
 
 }  // namespace corbel::cyclic
