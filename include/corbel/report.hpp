@@ -98,7 +98,7 @@ struct Report {
   /// the order of elimination, both from 0. Otherwise -1.
   std::int64_t failed_row = -1;
   std::int64_t failed_position = -1;
-  /// An estimate of the Schur complement's relative error; NaN if it was not checked.
+  /// An estimate of the Schur complement's relative error; infinite if A₁₁ is singular.
   double schur_error = 0;
 };
 

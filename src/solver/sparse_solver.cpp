@@ -1,6 +1,9 @@
 // The public calls: each is traced, can be interrupted, and fails only with an Error.
 #include <corbel/sparse_solver.hpp>
 
+#include <functional>
+#include <optional>
+
 #include <fmt/core.h>
 
 #include "solver/phases.hpp"
@@ -30,15 +33,15 @@ class SparseSolver<T>::Implementation : public Phases<T> {
   template <class Call>
   void call(const char* name, Call&& work) {
     const auto bound = [&] { work(*this); };
-    run_public_call(name, this->settings(),
-                    std::cref(bound));  // which, unlike a copy, allocates nothing
+    // A copy in a std::function might allocate, outside the guard.
+    run_public_call(name, this->settings(), std::cref(bound));
   }
 
   template <class Call>
   auto ask(const char* name, Call&& question) {
-    decltype(question(*this)) answer{};
+    std::optional<decltype(question(*this))> answer;
     call(name, [&](auto& phases) { answer = question(phases); });
-    return answer;
+    return std::move(answer).value();
   }
 };
 

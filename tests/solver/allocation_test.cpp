@@ -68,12 +68,18 @@ class Scenario {
 
   void run() {
     std::optional<SparseSolver<double>> solver;
-    twice([&] { solver.emplace(options_); });
+    twice([&] { solver.emplace(copy_options()); });
     twice([&] { solver->analyse(a_); });
     twice([&] { solver->factor(a_.values); });
     twice([&] { solver->solve(b_.view(), x_.view()); });
     twice([&] { static_cast<void>(solver->log_determinant()); });
     twice([&] { solver->refactor(a_.values); });
+    if (!options_.schur_rows.empty()) {
+      twice([&] { static_cast<void>(solver->factorization()); });
+      twice([&] {
+        solver->solve_steps(SolveStep::forward, SolveStep::forward, b_.view(), x_.view());
+      });
+    }
     twice([&] { solver->solve(b_.view(), x_.view()); });
   }
 
@@ -81,6 +87,14 @@ class Scenario {
   [[nodiscard]] int failures() const { return failures_; }
 
  private:
+  /// This allocation is the caller's, and does not count.
+  [[nodiscard]] Options copy_options() const {
+    const std::int64_t paused = countdown.exchange(-1);
+    Options copy = options_;
+    countdown = paused;
+    return copy;
+  }
+
   template <class Call>
   void twice(Call&& call) {
     try {
@@ -102,12 +116,15 @@ std::vector<Scenario> scenarios(Device device) {
   const Options options{.device = device, .threads = 2};
   Options mixed = options;
   mixed.precision = Precision::mixed;
+  Options bordered = options;
+  bordered.schur_rows = {2};
   // Cholesky is plausible for this one, and then it turns out to be singular.
   const auto singular = from_triplets<double>(
       3, {{0, 0, 1}, {0, 1, -1}, {1, 0, -1}, {1, 1, 2}, {1, 2, -1}, {2, 1, -1}, {2, 2, 1}});
   return {{random_spd<double>(12, 1), options},
           {random_saddle_point<double>(8, 4, Symmetry::symmetric, 1), options},
           {random_general<double>(12, 1), mixed},
+          {random_spd<double>(4, 1), bordered},
           {singular, options}};
 }
 
