@@ -88,9 +88,9 @@ std::string describe_gpu(const Readings& readings) {
              .add(key::round_trip, "{} us with a wait")
              .line("Launch") +
          list()
-             .add(key::device_bandwidth, "{} GB/s on the card")
-             .add(key::upload_bandwidth, "{} to it")
+             .add(key::upload_bandwidth, "{} GB/s to the card")
              .add(key::download_bandwidth, "{} from it")
+             .add(key::device_bandwidth, "{} within it")
              .add(key::link_generation, "PCIe generation {}")
              .add(key::link_width, "x{}")
              .line("Copies") +

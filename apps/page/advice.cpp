@@ -79,7 +79,7 @@ class Adviser {
     } else if (traits_.mirrored_share < 0.5 && report_.factor_flops > noticeable_flops) {
       add("The pattern is far from symmetric",
           fmt::format("Only {:.0f}% of the entries have a mirror image, and Corbel factors on the "
-                      "pattern of A + Aᵀ. A solver made for such patterns may need much less fill.",
+                      "pattern of A + Aᵀ. A solver made for such patterns may fill less.",
                       100 * traits_.mirrored_share));
     }
   }

@@ -1,4 +1,7 @@
-add_executable(doctor_test checks_test.cpp)
+# It borrows the objects of the command line's text report.
+add_executable(doctor_test checks_test.cpp
+               "$<FILTER:$<TARGET_OBJECTS:corbel_cli>,INCLUDE,/(text_diagnosis|wording).cpp>")
+target_include_directories(doctor_test PRIVATE ${PROJECT_SOURCE_DIR}/apps)
 target_link_libraries(doctor_test PRIVATE corbel_doctor_checks GTest::gtest_main)
 add_test(NAME doctor COMMAND doctor_test)
 

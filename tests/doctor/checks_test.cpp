@@ -6,6 +6,7 @@
 #include "doctor/checks/compare.hpp"
 #include "doctor/host/keys.hpp"
 #include "doctor/host/threads.hpp"
+#include "outcome.hpp"
 
 namespace corbel::test {
 namespace {
@@ -215,6 +216,19 @@ TEST(Comparison, ListsVariablesFirstAndIgnoresNoise) {
     names += difference.name + (difference.here ? "<" : "") + (difference.other ? "> " : " ");
   }
   EXPECT_EQ(names, "environment.NSIGHT_CUDA_DEBUGGER> gpu.sms< measured.blas_dgemm_gflop_s<> ");
+}
+
+TEST(TextReport, DescribesTheCardWithWhatWasRead) {
+  cli::Outcome outcome;
+  outcome.diagnosis.emplace().ranks = {changed(healthy, "measured.gemm_fp64_tflop_s=#51.25")};
+  const std::string text = cli::text_diagnosis({}, outcome);
+  for (const char* line : {"GPU             H100, sm_90, 132 SMs reached, 1980 MHz under load\n",
+                           "Driver          580.1, for CUDA 13.0; Corbel is built with 13.0\n",
+                           "Copies          50 GB/s to the card, PCIe generation 5, x16\n",
+                           "GEMM            11 products checked, FP64 51.2 TFLOP/s\n",
+                           "cuBLASLt        12.4.5, 40 products checked\n\nNo fault found.\n"}) {
+    EXPECT_NE(text.find(line), text.npos) << line << text;
+  }
 }
 
 TEST(Readings, SurviveAPipe) {

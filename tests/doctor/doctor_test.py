@@ -28,6 +28,13 @@ BASE: Variables = {
     if name in ("PATH", "HOME", "TMPDIR", "LD_LIBRARY_PATH", "CORBEL_MPI_LIBRARY")
     or name.startswith(("OPENBLAS_", "OMPI_"))
 } | {"OMP_NUM_THREADS": "1", "ASAN_OPTIONS": "verify_asan_link_order=0:handle_segv=0"}
+# Ranks may outnumber cores, so they must not spin; and a failed job need not be ended gently.
+MPI_SETTINGS = {
+    "mpi_yield_when_idle": "1",
+    "btl": "self,vader",
+    "pml": "ob1",
+    "odls_base_sigkill_timeout": "0",
+}
 EMULATED: Variables = {"LD_LIBRARY_PATH": str(STAND_INS / "gpu")}
 
 
@@ -54,17 +61,8 @@ def run(command: list[str], variables: Variables) -> subprocess.CompletedProcess
 
 def on_ranks(command: list[str], *ranks: Variables, binding: str = "none") -> list[str]:
     line = [MPIEXEC, "--allow-run-as-root", "--oversubscribe", "--bind-to", binding]
-    line += [
-        "--mca",
-        "mpi_yield_when_idle",
-        "1",
-        "--mca",
-        "btl",
-        "self,vader",
-        "--mca",
-        "pml",
-        "ob1",
-    ]
+    for name, value in MPI_SETTINGS.items():
+        line += ["--mca", name, value]
     for variables in ranks:
         line += ["-np", "1", "env", *(f"{k}={v}" for k, v in variables.items()), *command, ":"]
     return line[:-1]

@@ -65,7 +65,7 @@ void check_cublaslt(const Readings& readings, Findings& findings) {
   const std::string name = "cuBLASLt " + cublas_name(version);
   const std::string remedy = fmt::format(
       "Give each process the whole card, or a safe share: {}. Or use cuBLAS {}, or Corbel's own "
-      "matmul, which is right on any share.",
+      "matmul, whose tiles do not depend on the share.",
       safe_shares(whole), cublas_name(last_sound_cublas));
   const bool is_suspect = version > last_sound_cublas &&
                           readings.count(in_use(readings, key::card_capability)) == hopper;
