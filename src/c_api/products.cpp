@@ -5,7 +5,7 @@
 
 #include <variant>
 
-#include "c_api/guard.hpp"
+#include "c_api/handles.hpp"
 
 using namespace corbel;
 using namespace corbel::c_api;
@@ -47,18 +47,6 @@ VectorProduct<T> to_product(corbel_operation operation, const void* alpha, corbe
           required(static_cast<const T*>(beta), "beta")};
 }
 
-template <class T>
-std::span<const T> to_values(const void* values, std::int64_t entries) {
-  if (entries < 0) refuse_value("the number of entries", entries, "at least 0");
-  return {static_cast<const T*>(values), static_cast<std::size_t>(entries)};
-}
-
-/// Where a new object goes. It is null if the call fails.
-template <class T>
-T*& cleared(T** result, const char* name) {
-  return required(result, name) = nullptr;
-}
-
 }  // namespace
 
 corbel_status corbel_convert_elements(const void* from, corbel_element from_type, void* to,
@@ -69,10 +57,7 @@ corbel_status corbel_convert_elements(const void* from, corbel_element from_type
 }
 
 corbel_status corbel_matmul_create(corbel_matmul** product) {
-  return guard(__func__, [&] {
-    corbel_matmul*& result = cleared(product, "product");
-    result = new corbel_matmul;
-  });
+  return create(__func__, product, [] { return corbel_matmul{}; });
 }
 
 void corbel_matmul_destroy(corbel_matmul* product) { delete product; }
@@ -148,10 +133,8 @@ corbel_status corbel_matmul_pin(corbel_matmul* product,
 
 corbel_status corbel_multiplier_create(corbel_device device, int threads, CUstream_st* stream,
                                        int largest_cluster, corbel_multiplier** multiplier) {
-  return guard(__func__, [&] {
-    corbel_multiplier*& result = cleared(multiplier, "multiplier");
-    result =
-        new corbel_multiplier(ProductOptions{to_device(device), threads, stream, largest_cluster});
+  return create(__func__, multiplier, [&] {
+    return ProductOptions{to_device(device), threads, stream, largest_cluster};
   });
 }
 
@@ -162,7 +145,7 @@ corbel_status corbel_multiplier_matmul(corbel_multiplier* multiplier, const corb
   return guard(__func__, [&] {
     const auto configuration =
         required(multiplier, "multiplier").matmul(required(product, "product"));
-    if (ran != nullptr) *ran = to_c(configuration);
+    give(ran, to_c(configuration));
   });
 }
 
@@ -209,17 +192,16 @@ corbel_status corbel_resident_create_csr(corbel_scalar scalar, int64_t rows, int
                                          const void* indices, const void* values, int base,
                                          corbel_device device, int threads, CUstream_st* stream,
                                          corbel_resident** matrix) {
-  return guard(__func__, [&] {
-    corbel_resident*& result = cleared(matrix, "matrix");
+  return create(__func__, matrix, [&] {
     if (rows == INT64_MAX) refuse_value("the number of rows", rows, "less than 2^31");
-    with_scalar(scalar, [&]<class T>(T /*type*/) {
+    return with_scalar(scalar, [&]<class T>(T /*type*/) {
       const CsrView<T> a{rows,
                          columns,
                          to_indices(offsets, rows + 1, offset_type),
                          to_indices(indices, entries, index_type),
-                         to_values<T>(values, entries),
+                         array_of<T>(values, entries, "values"),
                          base};
-      result = new corbel_resident{ResidentMatrix<T>(a, {to_device(device), threads, stream})};
+      return corbel_resident{ResidentMatrix<T>(a, {to_device(device), threads, stream})};
     });
   });
 }
@@ -227,10 +209,9 @@ corbel_status corbel_resident_create_csr(corbel_scalar scalar, int64_t rows, int
 corbel_status corbel_resident_create_dense(corbel_scalar scalar, corbel_view a,
                                            corbel_device device, int threads, CUstream_st* stream,
                                            corbel_resident** matrix) {
-  return guard(__func__, [&] {
-    corbel_resident*& result = cleared(matrix, "matrix");
-    with_scalar(scalar, [&]<class T>(T /*type*/) {
-      result = new corbel_resident{
+  return create(__func__, matrix, [&] {
+    return with_scalar(scalar, [&]<class T>(T /*type*/) {
+      return corbel_resident{
           ResidentMatrix<T>(to_view<const T>(a), {to_device(device), threads, stream})};
     });
   });
@@ -241,7 +222,8 @@ void corbel_resident_destroy(corbel_resident* matrix) { delete matrix; }
 corbel_status corbel_resident_set_values(corbel_resident* matrix, int64_t entries,
                                          const void* values) {
   return guard(__func__, [&] {
-    std::visit([&]<class T>(ResidentMatrix<T>& a) { a.set_values(to_values<T>(values, entries)); },
+    std::visit([&]<class T>(
+                   ResidentMatrix<T>& a) { a.set_values(array_of<T>(values, entries, "values")); },
                required(matrix, "matrix").matrix);
   });
 }
@@ -271,7 +253,7 @@ corbel_status corbel_solve_dense(int64_t n, int64_t columns, const double* a, in
     if (tolerance != 0) options.tolerance = tolerance;
     const DenseSolveReport report = solve_dense({a, n, n, a_stride}, {b, n, columns, b_stride},
                                                 {x, n, columns, x_stride}, options);
-    if (backward_error != nullptr) *backward_error = report.backward_error;
-    if (used != nullptr) *used = static_cast<corbel_precision>(report.precision);
+    give(backward_error, report.backward_error);
+    give(used, static_cast<corbel_precision>(report.precision));
   });
 }
