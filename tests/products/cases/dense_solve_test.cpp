@@ -90,7 +90,7 @@ TEST(DenseSolve, LowPrecisionFactorsSufficeForAModestCondition) {
   });
 }
 
-/// Pivots go through a tournament from 513 rows on, and products are cut at a depth of 2048.
+/// The tournament of pivots has two rounds from 513 rows on, and three from 8,193.
 TEST(DenseSolve, SizesAroundPanelsAndManyRightHandSides) {
   for_each_place([&](const Place& place) {
     if (!place.leads) return;
@@ -101,7 +101,7 @@ TEST(DenseSolve, SizesAroundPanelsAndManyRightHandSides) {
     EXPECT_LE(solve(place, random_dense<double>(530, 530, 1), 1, Precision::full).refinement_steps,
               2);
     if (place.is_card) {
-      EXPECT_EQ(solve(place, random_dense<double>(4500, 4500, 1), 1).precision, Precision::mixed);
+      EXPECT_EQ(solve(place, random_dense<double>(8300, 8300, 1), 1).precision, Precision::mixed);
     }
   });
 }
