@@ -1,0 +1,102 @@
+// The three factorizations on one GPU against cuSOLVER, with the matrix in device memory. Corbel's
+// time includes getting its workspace and checking for NaN, and cuSOLVER's includes neither.
+#include <algorithm>
+
+#include <cusolverDn.h>
+
+#include "factorization.hpp"
+#include "on_card.hpp"
+#include "table.hpp"
+#include "timing.hpp"
+
+namespace corbel::bench {
+namespace {
+
+/// The first run loads the kernels, and is not the median.
+constexpr Repeats repeats{.most = 3, .budget_seconds = 30};
+
+void make_matrix(const RandomMatrix& matrix, Method method, std::int64_t n, double* a) {
+  const OnCard pool(matrix.pool().size());
+  pool.upload({matrix.pool().begin(), matrix.pool().end()});
+  for (std::int64_t j = 0; j < n; ++j) {
+    check(cudaMemcpyAsync(a + j * n, pool.data() + matrix.start_of(j), n * sizeof(double),
+                          cudaMemcpyDeviceToDevice));
+  }
+  if (method == Method::potrf) {
+    const std::vector<double> diagonal(n, matrix(0, 0));
+    check(cudaMemcpy2D(a, (n + 1) * sizeof(double), diagonal.data(), sizeof(double), sizeof(double),
+                       n, cudaMemcpyHostToDevice));
+  }
+  check(cudaDeviceSynchronize());
+}
+
+/// Through the 64-bit interface.
+double time_cusolver(Method method, std::int64_t n, double* a,
+                     const std::function<void()>& restore) {
+  constexpr cudaDataType type = CUDA_R_64F;
+  constexpr cublasFillMode_t lower = CUBLAS_FILL_MODE_LOWER;
+  cusolverDnHandle_t handle = nullptr;
+  check(cusolverDnCreate(&handle));
+  const OnCard extra(n + 1);  // tau or pivots, and then info
+  auto* pivots = reinterpret_cast<std::int64_t*>(extra.data());
+  auto* info = reinterpret_cast<int*>(extra.data() + n);
+  std::size_t device_bytes = 0;
+  std::size_t host_bytes = 0;
+  if (method == Method::potrf) {
+    check(cusolverDnXpotrf_bufferSize(handle, nullptr, lower, n, type, a, n, type, &device_bytes,
+                                      &host_bytes));
+  } else if (method == Method::getrf) {
+    check(cusolverDnXgetrf_bufferSize(handle, nullptr, n, n, type, a, n, type, &device_bytes,
+                                      &host_bytes));
+  } else {
+    check(cusolverDnXgeqrf_bufferSize(handle, nullptr, n, n, type, a, n, type, extra.data(), type,
+                                      &device_bytes, &host_bytes));
+  }
+  const OnCard work(device_bytes / sizeof(double) + 1);
+  std::vector<char> host(host_bytes);
+  const auto factor = [&] {
+    if (method == Method::potrf) {
+      check(cusolverDnXpotrf(handle, nullptr, lower, n, type, a, n, type, work.data(), device_bytes,
+                             host.data(), host_bytes, info));
+    } else if (method == Method::getrf) {
+      check(cusolverDnXgetrf(handle, nullptr, n, n, type, a, n, pivots, type, work.data(),
+                             device_bytes, host.data(), host_bytes, info));
+    } else {
+      check(cusolverDnXgeqrf(handle, nullptr, n, n, type, a, n, type, extra.data(), type,
+                             work.data(), device_bytes, host.data(), host_bytes, info));
+    }
+    check(cudaDeviceSynchronize());
+  };
+  const double seconds = median_of(repeats, [&] {
+    restore();
+    return seconds_of(factor);
+  });
+  check(cusolverDnDestroy(handle));
+  return seconds;
+}
+
+void compare(std::int64_t n, std::int64_t block) {
+  dense::Grid grid(Communicator(), 1, 1, {.device = Device::gpu});
+  const OnCard a(n * n);
+  print_header({"Routine", "cuSOLVER (s)", "Corbel (s)", "Speed-up", "TFLOP/s", "Backward error"});
+  for (const Method method : methods) {
+    const RandomMatrix matrix(method, n);
+    const auto restore = [&] { make_matrix(matrix, method, n, a.data()); };
+    const double theirs = time_cusolver(method, n, a.data(), restore);
+    Factorization factors(grid, method, {a.data(), {n, n, block}});
+    const double ours = median_of(repeats, [&] {
+      restore();
+      return seconds_of([&] { factors.factor(); });
+    });
+    print_row({name_of(method), figure(theirs), figure(ours), figure(theirs / ours),
+               figure(flops_of(method, n) / ours / 1e12),
+               scientific(matrix.backward_error(factors.solve_for_ones()))});
+  }
+}
+
+}  // namespace
+}  // namespace corbel::bench
+
+int main(int argc, char** argv) {
+  return corbel::bench::run_benchmark(argc, argv, 32768, 1024, corbel::bench::compare);
+}
