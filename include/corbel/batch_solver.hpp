@@ -76,7 +76,7 @@ class BatchSolver {
   [[nodiscard]] Inertia inertia(std::int64_t member);
   /// Gives a member a solver of its own, with any values that it has factored, for whatever else a
   /// SparseSolver can tell. The reference lasts until the next `analyse` or `factor`. Give the
-  /// member new values only through the batch.
+  /// member new values only through the batch, and ask again after asynchronous calls.
   [[nodiscard]] SparseSolver<T>& solver(std::int64_t member);
 
   // These are as in SparseSolver. Each active member must have been factored before any

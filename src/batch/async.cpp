@@ -42,8 +42,15 @@ void Batch::conclude(std::span<Job> jobs, const char* call) {
 void Batch::refactor_async(const Operands& values) {
   std::vector<Job> jobs = async_jobs(values, nullptr);
   has_been_async_ = true;
-  if (together_) together_->refactor_async(values);
-  own_.factor(jobs, OwnSolvers::Start::async);
+  try {
+    if (together_) together_->refactor_async(values);
+    own_.factor(jobs, OwnSolvers::Start::async);
+  } catch (const InputError&) {
+    throw;  // a refusal, before any member took values
+  } catch (...) {
+    forget_factors();
+    throw;
+  }
   conclude(jobs, "factorization");
 }
 

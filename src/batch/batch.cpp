@@ -66,11 +66,15 @@ std::vector<Job> Batch::unseated_jobs(const Operands& input, const Operands* out
   return jobs;
 }
 
+void Batch::forget_factors() {
+  for (Member& member : roster_.members) {
+    if (member.is_active) member.is_factored = leaves_[member.seat.member].awaits_values = false;
+  }
+}
+
 void Batch::factor(const Operands& values, bool is_afresh) {
   if (together_) call_back_members(is_afresh);
-  for (Member& member : roster_.members) {
-    if (member.is_active) member.is_factored = false;
-  }
+  forget_factors();
   if (together_) factor_together(values, is_afresh);
 
   std::vector<Job> jobs = unseated_jobs(values, nullptr);
@@ -88,6 +92,7 @@ void Batch::factor(const Operands& values, bool is_afresh) {
 /// A GPU that was not asked for, and turns out to be full or unusable, gives way to the CPU, unless
 /// it holds the only copy of some member's values.
 void Batch::factor_together(const Operands& values, bool is_afresh) {
+  lacks_verdicts_ = true;
   try {
     together_->factor(values, is_afresh);
   } catch (const Error& error) {
@@ -105,7 +110,8 @@ void Batch::factor_together(const Operands& values, bool is_afresh) {
     together_.reset();
     return;
   }
-  take_verdicts();
+  take_verdicts(true);
+  serve_leavers();
 }
 
 /// No member's own solver can tell whether there is room for all.
@@ -126,23 +132,23 @@ void Batch::require_room(std::span<const Job> jobs) const {
 }
 
 void Batch::factor_own(std::vector<Job> jobs, OwnSolvers::Start start) {
-  for (const Job& job : jobs) roster_.members[job.member].is_factored = false;
   own_.factor(jobs, start);
   for (Job& job : jobs) {
     Member& member = roster_.members[job.member];
     member.factorization = std::move(job.outcome);
     member.is_factored = true;
+    leaves_[job.member].awaits_values = false;
   }
 }
 
-void Batch::take_verdicts() {
-  std::vector<Job> jobs;
+void Batch::take_verdicts(bool ends_factorization) {
   for (const Seat& seat : together_->seats()) {
     const Index m = seat.member;
     if (!together_->take_news_of(m)) continue;
     Member& member = roster_.members[m];
+    // After a factorization that was cut short, the news may be of the values before it.
+    if (!member.is_factored && !(ends_factorization && member.is_active)) continue;
     const MemberFactors& factors = together_->factors_of(m);
-    member.is_factored = false;
     if (factors.verdict == Verdict::sound && !own_.has(m)) {
       member.factorization = {};
       member.is_factored = true;
@@ -151,17 +157,19 @@ void Batch::take_verdicts() {
           refusal([&] { refuse_non_finite(together_->shape_of(m).problem(), factors.non_finite); });
       member.is_factored = true;
     } else {
-      leave(m, reason_for(factors.verdict));
-      jobs.push_back({m, together_->values_of(m)});
+      hand_over(m, reason_for(factors.verdict));
     }
   }
-  factor_own(std::move(jobs), OwnSolvers::Start::continued);
+  lacks_verdicts_ = false;
 }
 
 void Batch::catch_up() {
-  if (!has_been_async_ || !together_) return;
-  together_->review();
-  take_verdicts();
+  if (!together_) return;
+  if (has_been_async_ || (lacks_verdicts_ && together_->has_factors())) {
+    together_->review();
+    take_verdicts(false);
+  }
+  serve_leavers();
 }
 
 void Batch::require_factors(bool of_every_member) const {
@@ -207,7 +215,7 @@ void Batch::solve(const Sides& sides, Operation operation) {
 /// Adds jobs for the members that this leaves unsolved.
 void Batch::solve_together(const Sides& sides, Operation operation, std::vector<Job>& jobs) {
   together_->solve(operation, sides.b, sides.x);
-  std::vector<Job> leaving;
+  std::vector<Index> leaving;
   for (const Seat& seat : together_->seats()) {
     const Index m = seat.member;
     Member& member = roster_.members[m];
@@ -219,21 +227,18 @@ void Batch::solve_together(const Sides& sides, Operation operation, std::vector<
                                   together_->shape_of(m).problem().base);
       });
     } else if (!solution.unsolved.empty()) {
-      member.is_factored = false;
-      leave(m, "refinement missed the tolerance, or x was huge");
-      leaving.push_back({m, together_->values_of(m)});
+      hand_over(m, "refinement missed the tolerance, or x was huge");
+      leaving.push_back(m);
     }
   }
-  factor_own(leaving, OwnSolvers::Start::afresh);
-  for (const Job& left : leaving) {
-    Member& member = roster_.members[left.member];
+  if (!leaving.empty()) serve_leavers();
+  for (const Index m : leaving) {
+    Member& member = roster_.members[m];
     member.last_call = member.factorization;
     if (!member.has_factors()) continue;
-    Job job{left.member, sides.b.of(member.seat, type_), sides.x.of(member.seat, type_)};
+    Job job{m, sides.b.of(member.seat, type_), sides.x.of(member.seat, type_)};
     // Where x is b, the other columns are solutions already.
-    if (job.input.data == job.output.data) {
-      job.chosen_columns = together_->solution_of(left.member).unsolved;
-    }
+    if (job.input.data == job.output.data) job.chosen_columns = together_->solution_of(m).unsolved;
     jobs.push_back(job);
   }
 }

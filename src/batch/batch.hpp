@@ -46,6 +46,8 @@ class Batch {
   struct Leave {
     const char* reason = nullptr;
     bool is_lent = false;
+    /// The forests hold values that its solver has yet to factor.
+    bool awaits_values = false;
   };
 
   [[nodiscard]] bool is_seated(Index member) const { return together_ && together_->has(member); }
@@ -54,6 +56,9 @@ class Batch {
   /// Gives every member without a seat its own solver.
   void admit_unseated(std::span<const AnyColumns> values);
   void leave(Index member, const char* reason);
+  /// Leaves, with the values that the forests hold. `serve_leavers` factors them.
+  void hand_over(Index member, const char* reason);
+  void serve_leavers();
   void rejoin(Index member);
   bool calls_for_new_plan();
   /// Before a factorization: those that have no more reason to be apart.
@@ -62,10 +67,12 @@ class Batch {
   /// For the active members that have no seat.
   [[nodiscard]] std::vector<Job> unseated_jobs(const Operands& input, const Operands* output) const;
   [[nodiscard]] std::vector<Job> async_jobs(const Operands& input, const Operands* output) const;
+  /// Of the active members, so that no call that is cut short leaves their old values in use.
+  void forget_factors();
   void factor_together(const Operands& values, bool is_afresh);
   void factor_own(std::vector<Job> jobs, OwnSolvers::Start start);
   void require_room(std::span<const Job> jobs) const;
-  void take_verdicts();
+  void take_verdicts(bool ends_factorization);
   void catch_up();
   void require_factors(bool of_every_member) const;
   void solve_together(const Sides& sides, Operation operation, std::vector<Job>& jobs);
@@ -84,6 +91,8 @@ class Batch {
   std::string cpu_reason_;  ///< if there are no forests
   /// A graph may be replayed at any time, so from then on the device may know more than the host.
   bool has_been_async_ = false;
+  /// A new plan factors even the members that are not active, and its call may be cut short.
+  bool lacks_verdicts_ = false;
   /// The factorizations in a row that found most members apart.
   std::uint64_t calls_deserted_ = 0;
   Offset retired_generations_ = 0;  ///< of forests that gave way to the CPU

@@ -94,6 +94,20 @@ void Batch::leave(Index member, const char* reason) {
   leaves_[member] = {reason};
 }
 
+void Batch::hand_over(Index member, const char* reason) {
+  leave(member, reason);
+  leaves_[member].awaits_values = true;
+}
+
+void Batch::serve_leavers() {
+  std::vector<Job> jobs;
+  for (const Seat& seat : together_->seats()) {
+    const Index m = seat.member;
+    if (leaves_[m].awaits_values) jobs.push_back({m, together_->values_of(m)});
+  }
+  if (!jobs.empty()) factor_own(std::move(jobs), OwnSolvers::Start::continued);
+}
+
 void Batch::rejoin(Index member) {
   own_.dismiss(member);
   together_->set_apart(member, false);
@@ -121,7 +135,8 @@ void Batch::call_back_members(bool is_afresh) {
     const Member& member = roster_.members[m];
     if (!member.is_active || !own_.has(m)) continue;
     // Values that failed say nothing of the method that the next ones need.
-    const bool has_failed = !member.has_factors() || own_.report(m)->status != Status::ok;
+    const bool has_failed =
+        !member.has_factors() || leaves_[m].awaits_values || own_.report(m)->status != Status::ok;
     if (plans_anew) together_->study_again(m);
     if (is_afresh || (!leaves_[m].is_lent && (has_failed || plans_anew))) rejoin(m);
   }
@@ -129,14 +144,13 @@ void Batch::call_back_members(bool is_afresh) {
 
 AnySolver& Batch::own_solver(Index member, const char* reason) {
   catch_up();
-  const bool was_with_others = !own_.has(member);
-  leave(member, reason);
-  std::vector<Job> jobs{{member}};
-  if (was_with_others && roster_.members[member].is_factored) {
-    jobs[0].input = together_->values_of(member);
-    factor_own(jobs, OwnSolvers::Start::afresh);
+  if (!own_.has(member) && roster_.members[member].is_factored) {
+    hand_over(member, reason);
+    serve_leavers();
   } else {
-    own_.analyse(jobs);
+    leave(member, reason);
+    Job job{member};
+    own_.analyse({&job, 1});
   }
   return *own_.find(member);
 }

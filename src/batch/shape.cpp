@@ -10,6 +10,18 @@
 #include "symbolic/schedule/levels.hpp"
 
 namespace corbel {
+namespace {
+
+Offset bytes_to_plan(const Structure& structure) {
+  // Descriptors and tasks for a front, and the maps of assembly and of the sweeps for a row.
+  constexpr Offset bytes_per_front = 300;
+  constexpr Offset bytes_per_front_row = 24;
+  return std::ssize(structure.entries) * Offset{sizeof(FrontEntry)} +
+         structure.fronts() * bytes_per_front +
+         (structure.n + structure.update_starts.back()) * bytes_per_front_row;
+}
+
+}  // namespace
 
 Shape::Shape(const SparsePattern& pattern, ScalarType type, const Settings& settings)
     : type_(type), problem_(make_problem(pattern, type.is_complex, settings)) {
@@ -69,6 +81,10 @@ void Shape::analyse(double companions, const Settings& settings) {
   report_.factor_flops =
       structure.cholesky_flops * (structure.symmetric ? 1 : 2) * (type_.is_complex ? 4 : 1);
   report_.predicted_bytes = predict_bytes(problem_, structure, Device::gpu, type_.bytes, settings);
+  host_bytes_ =
+      estimate_memory(problem_, structure, Device::gpu, report_.predicted_bytes, type_.bytes)
+          .host_permanent;
+  planning_bytes_ = bytes_to_plan(structure);
   structure_ = std::make_shared<const Structure>(std::move(analysis.structure));
 }
 
@@ -81,20 +97,6 @@ SharedPlan Shape::plan() const {
       visit_scalar(type_, [&]<class T>(T) { return method_for<T>(report_.kind); });
   return {problem_.pattern, problem_.map,      structure_,         preparation_.scaling,
           method,           problem_.mirrored, problem_.conjugated};
-}
-
-Offset Shape::host_bytes() const {
-  return estimate_memory(problem_, *structure_, Device::gpu, report_.predicted_bytes, type_.bytes)
-      .host_permanent;
-}
-
-Offset Shape::planning_bytes() const {
-  // Descriptors and tasks for a front, and the maps of assembly and of the sweeps for a row.
-  constexpr Offset bytes_per_front = 300;
-  constexpr Offset bytes_per_front_row = 24;
-  return std::ssize(structure_->entries) * Offset{sizeof(FrontEntry)} +
-         structure_->fronts() * bytes_per_front +
-         (structure_->n + structure_->update_starts.back()) * bytes_per_front_row;
 }
 
 void Shape::add_member_to(Workload& work) const {

@@ -29,9 +29,10 @@ class Shape {
   /// What is known of a member after the analysis, without any text.
   [[nodiscard]] const Report& report() const { return report_; }
   [[nodiscard]] SharedPlan plan() const;
-  /// Roughly: what it holds, and what one member adds to a forest's plan.
-  [[nodiscard]] Offset host_bytes() const;
-  [[nodiscard]] Offset planning_bytes() const;
+  /// Roughly: what it holds, and what one member adds to a forest's plan. Like the report,
+  /// these are of the last analysis, even once that is stale.
+  [[nodiscard]] Offset host_bytes() const { return host_bytes_; }
+  [[nodiscard]] Offset planning_bytes() const { return planning_bytes_; }
   void add_member_to(Workload& work) const;
 
  private:
@@ -42,6 +43,8 @@ class Shape {
   std::optional<std::size_t> studied_values_;
   std::shared_ptr<const Structure> structure_;  ///< null when stale
   Index levels_ = 0;
+  Offset host_bytes_ = 0;
+  Offset planning_bytes_ = 0;
 };
 
 }  // namespace corbel

@@ -152,7 +152,7 @@ void Together::plan() {
 }
 
 void Together::require_plan() const {
-  if (is_planned_ && has_factored_) return;
+  if (has_factors()) return;
   throw InputError("the batch has no factors; a call of factor must come to an end first");
 }
 

@@ -24,6 +24,8 @@ class Together {
   }
   [[nodiscard]] Offset predicted_bytes() const;
   [[nodiscard]] MemoryEstimate memory_estimate() const;
+  /// False before the first factorization, and after one that was cut short while it planned anew.
+  [[nodiscard]] bool has_factors() const { return is_planned_ && has_factored_; }
   /// Null before the first factorization.
   [[nodiscard]] BatchExecutor* executor() const { return executor_.get(); }
 

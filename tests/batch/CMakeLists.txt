@@ -1,5 +1,6 @@
 # The same cases run on the CPU, the emulated GPU and a real one, as those of the solver do.
-add_library(batch_cases OBJECT failure_test.cpp forms_test.cpp members.cpp ../solver/fixture.cpp)
+add_library(batch_cases OBJECT failure_test.cpp forms_test.cpp members.cpp recovery_test.cpp
+                              ../solver/fixture.cpp)
 target_link_libraries(batch_cases PUBLIC corbel_batch corbel_test_support)
 
 # batch_program(NAME GPU_LIBRARY SOURCE...)

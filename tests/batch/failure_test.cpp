@@ -146,6 +146,16 @@ TEST(BatchFailure, AMemberThatLeavesDuringASolveInPlaceKeepsItsOtherColumns) {
   EXPECT_TRUE(apart(solver).empty());
 }
 
+TEST(BatchFailure, AWarningEndsWithTheValuesThatCausedIt) {
+  const Members<double> members = laplacians({1, 1e-9});
+  BatchSolver<double> solver = members.uniform();
+  solver.factor(members.values());
+  (void)solver.solve(std::vector<double>(84, 1));
+  EXPECT_TRUE(mentions(solver.report(1).warnings, "ill-conditioned"));
+  solver.refactor(laplacians({1, 2}).values());
+  EXPECT_TRUE(solver.report().warnings.empty());
+}
+
 /// Each member must fare as a SparseSolver does with its matrix, whatever its neighbors are.
 TEST(BatchFailure, WildMembersFareAsTheyWouldAlone) {
   for (int seed = 0; seed < effort(4, 24, 1000); ++seed) {
@@ -181,22 +191,6 @@ TEST(BatchFailure, WildMembersFareAsTheyWouldAlone) {
     }
     members.expect_solved(b, x, Operation::none, failed);
   }
-}
-
-TEST(BatchFailure, AnInterruptedFactorizationLeavesNoOldFactorsInUse) {
-  const Members<double> members = laplacians({1, 2, 3});
-  bool stops = false;
-  Options options = tested();
-  options.threads = 1;
-  options.interrupt = [&] { return stops; };
-  BatchSolver<double> solver = members.uniform(options);
-  solver.factor(laplacians({4, 5, 6}).values());
-  stops = true;
-  EXPECT_THROW(solver.refactor(members.values()), InterruptedError);
-  stops = false;
-  EXPECT_THROW((void)solver.solve(members.b()), InputError);
-  solver.refactor(members.values());
-  members.expect_solves(solver);
 }
 
 TEST(BatchFailure, BadArgumentsAreNamed) {

@@ -68,6 +68,9 @@ class CudaBatchExecutor final : public BatchExecutor {
     require_capturable(call == Call::refactor_async && values_.is_ready(values));
     const Batch batch = call == Call::refactor_async ? recording() : batch_;
     if (call == Call::factor && cohort_.return_to_cholesky()) ++generation_;
+    for (Index m = 0; m < std::ssize(seats_); ++m) {
+      if (roles_[m].is_active) solutions_[m].is_large = false;
+    }
     const Operands placed =
         values_.place(values, seats_where([&](Index m) { return roles_[m].is_active; }));
     values_.upload();
@@ -134,9 +137,11 @@ class CudaBatchExecutor final : public BatchExecutor {
 
   AsyncFindings async_findings() override {
     const DeviceScope device(context_.device());
-    AsyncRecord record{};
-    context_.download(&record, async_.data(), sizeof(record));
-    context_.fill(async_.data(), 0, sizeof(record));
+    // The wait comes last, so that a graph launched next, on any stream, finds the record cleared.
+    const AsyncRecord* downloaded = context_.download_later<AsyncRecord>(async_.data());
+    context_.fill(async_.data(), 0, sizeof(AsyncRecord));
+    context_.finish();
+    const AsyncRecord& record = *downloaded;
     return {{.outcome = static_cast<AsyncOutcome>(record.worst >> 32U),
              .reason = {},
              .factorizations = static_cast<Offset>(record.factorizations),
