@@ -33,13 +33,17 @@ struct TakeColumn {
 inline constexpr int tile_rows = 256;
 inline constexpr int tile_columns = 64;
 
+/// Columns of scratch for a local block: one for each tile across or down, and at least two.
+constexpr Index row_sum_count(Index columns) { return columns / tile_columns + 2; }
+constexpr Index column_sum_count(Index rows) { return rows / tile_rows + 2; }
+
 /// y = term v.
 struct Multiply {
   Term term;
   Block v;
   Block y;
-  Block row_sums;     ///< scratch: a column for each tile across the local A, and at least two
-  Block column_sums;  ///< the same for each tile down
+  Block row_sums;     ///< scratch, with a row for each local row
+  Block column_sums;  ///< and for each local column
   Block dots;         ///< scratch for innerᴴ v
 };
 

@@ -33,8 +33,8 @@ TrailingMatrix::TrailingMatrix(Mesh& mesh, const Matrix& a, bool hermitian)
   own_left_ = workspace_.block(type, rows, capacity);
   own_right_ = workspace_.block(type, columns, capacity);
   result_ = workspace_.block(type, std::max(a.rows.size, a.columns.size));
-  row_sums_ = workspace_.block(type, rows, columns / tile_columns + 2);
-  column_sums_ = workspace_.block(type, columns, rows / tile_rows + 2);
+  row_sums_ = workspace_.block(type, rows, row_sum_count(columns));
+  column_sums_ = workspace_.block(type, columns, column_sum_count(rows));
   dots_ = workspace_.block(type, capacity);
   upload_own_indices(mesh.queue(), a.rows, own_rows_);
   upload_own_indices(mesh.queue(), a.columns, own_columns_);

@@ -44,7 +44,9 @@ TEST(Secular, RootsInterlaceAndAreExactForNearbyWeights) {
   for (int seed = 0; seed < 400; ++seed) {
     SCOPED_TRACE(seed);
     test::Random random(seed);
-    const auto spread = [&](int decades) { return std::pow(10, -decades * std::abs(random.uniform())); };
+    const auto spread = [&](int decades) {
+      return std::pow(10, -decades * std::abs(random.uniform()));
+    };
     std::vector<double> d(n);
     std::vector<double> z(n);
     for (Index i = 0; i < n; ++i) {
