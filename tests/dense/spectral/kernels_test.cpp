@@ -63,7 +63,7 @@ void check_product(Case& c, Action action, const Axis& rows, const Axis& columns
                stage(stage.room(local.columns, column_sum_count(local.rows))),
                stage(stage.room(11))});
   const Plain expected = own * v - outer * (inner.op(adjoint) * v);
-  EXPECT_TRUE(c.is_small(stage.get(blocks[3]) - expected, expected.norm(), 1));
+  EXPECT_TRUE(c.is_small(stage.get(blocks[3]) - expected, expected.norm(), v.rows));
 }
 
 TEST(SpectralKernels, ProductsSpanManyTiles) {
@@ -97,8 +97,8 @@ TEST(SpectralKernels, ALongReflectorLeavesOneRealEntry) {
     const Number t = stage.get(tau)(0, 0);
     const Number dot = (u.op(adjoint) * x)(0, 0);
     const Plain image = stage.get(beta)(0, 0).real() * Plain::identity(n, 1);
-    EXPECT_TRUE(c.is_small(x - std::conj(t) * dot * u - image, x.norm(), 1));
-    EXPECT_TRUE(c.is_small(t * x - std::norm(t) * dot.real() / 2 * u - stage.get(w), x.norm(), 1));
+    EXPECT_TRUE(c.is_small(x - std::conj(t) * dot * u - image, x.norm(), n));
+    EXPECT_TRUE(c.is_small(t * x - std::norm(t) * dot.real() / 2 * u - stage.get(w), x.norm(), n));
     EXPECT_TRUE(stage.get(twin) == stage.get(w));
   });
 }

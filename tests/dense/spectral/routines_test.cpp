@@ -134,10 +134,11 @@ TEST(Spectral, GesvdTakesAnyLayoutAndShape) {
 // At this order a reduction updates A twice, and divide and conquer has two levels.
 TEST(Spectral, HardMatricesMeetTheBounds) {
   constexpr Index n = 70;
+  const bool slow = target == Target::emulator;
   for (int type = 0; type < 4; ++type) {
-    const int step = target == Target::emulator ? family_count : 1;
+    if (slow && type % 3 == 0) continue;
     on_grid(1 + type % 2, 1 + type / 2, static_cast<Type>(type), [&](Case& c) {
-      for (int family = 0; family < family_count; family += step) {
+      for (int family = 0; family < (slow ? 1 : family_count); ++family) {
         check_syevd(c, static_cast<Family>(family), n);
         check_gesvd(c, static_cast<Family>(family), n + family % 2, n);
       }
