@@ -79,6 +79,7 @@ void Ladder<T>::forget_values() {
   forget_findings();
   report_.warnings.clear();
   report_.inertia.reset();
+  report_.rank_deficiency = 0;
   report_.status = Status::ok;
   report_.status_message.clear();
   report_.failed_row = report_.failed_position = none;
@@ -116,7 +117,9 @@ std::optional<FactorOutcome> Ladder<T>::factor_unreviewed(std::span<const T> val
   check_value_count(system_.problem(), values.data(), values.size());
   if (system_.n() == 0) return std::nullopt;
   forget_values();
+  has_values_ = false;
   system_.load_unseen(values);
+  has_values_ = true;
   const std::optional<FactorOutcome> outcome = system_.factor_unseen(rung_.precision, request());
   is_unreviewed_ = true;
   return outcome;

@@ -286,6 +286,8 @@ FactorSummary System<T>::factor(Precision precision, FactorRequest request) {
 template <class T>
 void System<T>::load_unseen(std::span<const T> values) {
   note_unseen_values();
+  // No residual would show that the symmetry is gone, and values on the host are there to look at.
+  if (!settings_.check && !cuda::is_device_memory(values.data())) look_at(values);
   Queue<T>* queue = workbench_->executor->queue();
   if (queue == nullptr) return upload(values);
   if (!workbench_->reaches(values.data())) values = host_.as_given(values, settings_);

@@ -36,7 +36,7 @@ class System {
   /// The method is the kind's; the request's is ignored.
   FactorSummary factor(Precision precision, FactorRequest request);
 
-  // The same two for asynchronous work. They look at no value, and leave the device as it is.
+  // The same two for asynchronous work. They review nothing, and leave the device as it is.
 
   void load_unseen(std::span<const T> values);
   /// Returns nothing if it only enqueued the work.

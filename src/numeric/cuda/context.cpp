@@ -14,6 +14,7 @@
 
 #include "core/log.hpp"
 #include "core/system.hpp"
+#include "numeric/cuda/executor.hpp"
 
 namespace corbel::cuda {
 namespace {
@@ -207,7 +208,11 @@ void Context::copy(void* to, std::size_t to_pitch, const void* from, std::size_t
   const cudaMemoryType source = locate(from).type;
   const bool source_is_free = source == cudaMemoryTypeDevice ||
                               (source == cudaMemoryTypeUnregistered && !reads_pageable_memory_);
-  if (!source_is_free || locate(to).type != cudaMemoryTypeDevice) finish();
+  const cudaMemoryType target = locate(to).type;
+  if (source_is_free && target == cudaMemoryTypeDevice) return;
+  // In a capture nothing runs yet, so the host cannot see managed memory half copied.
+  const bool is_managed = source == cudaMemoryTypeManaged || target == cudaMemoryTypeManaged;
+  if (!is_managed || !is_capturing(stream())) finish();
 }
 
 void Context::upload(void* device, const void* host, std::size_t bytes) {

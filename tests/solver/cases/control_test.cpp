@@ -194,6 +194,15 @@ TEST(Async, LeavesEscalationToASynchronousCall) {
   EXPECT_EQ(run_async(solver, laplacian(6, 6, 0, 1)).outcome, AsyncOutcome::escalation_needed);
 }
 
+TEST(Async, WithoutACheckStillNoticesHostValuesThatBreakTheSymmetry) {
+  Options options = tested();
+  options.check = false;
+  auto a = laplacian(4, 4, 1);
+  SparseSolver solver(a, options);
+  a.values[1] *= 1.7;
+  EXPECT_EQ(run_async(solver, a).outcome, AsyncOutcome::ok);
+}
+
 TEST(Async, ReportsBadInput) {
   const auto a = laplacian(4, 4, 1);
   SparseSolver<double> solver(tested());

@@ -124,6 +124,12 @@ TEST(Schur, OfASingularMatrixNeedsOnlyARegularInterior) {
   const auto a = laplacian(7, 7, 0, 1);
   SparseSolver solver(a, with_rows({0, 48}, tested(Kind::spd)));
   expect_schur(solver, a, {0, 48});
+
+  SparseSolver detected(a, with_rows({0, 48}));
+  expect_solves(detected, a);
+  EXPECT_EQ(detected.report().rank_deficiency, 1);
+  detected.refactor(laplacian(7, 7, 1).values);
+  EXPECT_EQ(detected.report().rank_deficiency, 0);
 }
 
 TEST(Schur, ASingularInteriorIsAnErrorThatSparesWholeSolves) {
