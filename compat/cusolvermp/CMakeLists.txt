@@ -16,11 +16,14 @@ target_include_directories(corbel_cusolvermp SYSTEM PUBLIC ${CUDAToolkit_INCLUDE
                                                            ${CORBEL_CUSOLVER_INCLUDE_DIR})
 target_link_libraries(corbel_cusolvermp PRIVATE corbel corbel_comm_gpu)
 target_link_options(corbel_cusolvermp PRIVATE LINKER:--version-script=${exports})
+target_compile_options(corbel_cusolvermp PRIVATE $<$<CONFIG:Release>:-O1>) # Nothing here is a hot loop.
+file(RELATIVE_PATH to_installed_corbel ${CMAKE_INSTALL_PREFIX}/compat/cusolvermp/lib
+     ${CMAKE_INSTALL_FULL_LIBDIR})
 set_target_properties(corbel_cusolvermp PROPERTIES
                       OUTPUT_NAME cusolverMp
                       LINK_DEPENDS ${exports}
                       LIBRARY_OUTPUT_DIRECTORY ${prefix}/lib
-                      INSTALL_RPATH $ORIGIN/../../../${CMAKE_INSTALL_LIBDIR})
+                      INSTALL_RPATH $ORIGIN/${to_installed_corbel})
 add_custom_command(TARGET corbel_cusolvermp POST_BUILD
                    COMMAND ${CMAKE_COMMAND} -E create_symlink libcusolverMp.so ${prefix}/lib/libcal.so)
 foreach(header cal.h cusolverMp.h)

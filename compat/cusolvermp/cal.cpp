@@ -74,7 +74,7 @@ calError_t cal_comm_create(cal_comm_create_params_t params, cal_comm_t* comm) {
     }
     const OnDevice device(params.local_device);
     auto made = std::make_unique<cal_comm>(
-        Communicator::from_allgather(params.rank, params.nranks, allgather_of(params)));
+        cal_comm{Communicator::from_allgather(params.rank, params.nranks, allgather_of(params))});
     const std::lock_guard lock(mutex);
     living.insert(made.get());
     *comm = made.release();

@@ -1,21 +1,9 @@
 #include "c_api/communicator.hpp"
 
-#include "c_api/guard.hpp"
-
-namespace {
+#include "c_api/handles.hpp"
 
 using corbel::Communicator;
 using namespace corbel::c_api;
-
-template <class Make>
-corbel_status create(const char* function, corbel_communicator** result, Make make) {
-  return guard(function, [&] {
-    required(result, "result") = nullptr;
-    *result = new corbel_communicator{make()};
-  });
-}
-
-}  // namespace
 
 corbel_status corbel_communicator_create(corbel_communicator** result) {
   return create(__func__, result, [] { return Communicator(); });

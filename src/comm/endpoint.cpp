@@ -101,6 +101,14 @@ void Endpoint::progress() {
   });
 }
 
+void Endpoint::push_sends() {
+  guarded([&] {
+    for (int to = 0; to < traits().size; ++to) {
+      if (peers_[to].posted > 0) transport_->sent(to);
+    }
+  });
+}
+
 bool Endpoint::take_next(int from) {
   const std::optional<Envelope> envelope = transport_->peek(from);
   if (!envelope) return false;

@@ -80,6 +80,8 @@ class Endpoint {
              std::span<const Incoming> receives);
   /// Takes the messages that have come and are expected.
   void progress();
+  /// Some MPIs move a long message only while its sender asks after it.
+  void push_sends();
   /// Whether all of its buffers are free, with or without an error.
   [[nodiscard]] bool has_ended(Transfer& transfer);
   /// Throws the transfer's error as soon as it has one.

@@ -113,7 +113,10 @@ Request Group::start_exchange(std::span<const Outgoing> sends, std::span<const I
   return Request(std::move(transfer));
 }
 
-void Group::progress() const { endpoint_->progress(); }
+void Group::progress() const {
+  endpoint_->push_sends();
+  endpoint_->progress();
+}
 
 Request Group::start_broadcast_bytes(void* data, std::size_t bytes, int root, Place place) const {
   // The root sends every copy: a rank that passed them on would hold them up while it computes.

@@ -83,6 +83,7 @@ TEST_P(GroupTest, OverlapsBroadcastsAlongRowsAndColumns) {
     comm::Request b = column.start_broadcast(second.data(), count, 0);
     {
       const comm::Request ends_with_its_scope = row.start_broadcast(third.data(), count, 1);
+      world.progress();
       world.barrier();
     }
     EXPECT_TRUE(third == numbers(count, 2 * i + 1));
