@@ -119,6 +119,14 @@ TEST(SelfCheck, RefusesBadArguments) {
   EXPECT_THROW(run_on_threads(2, nothing), InputError);
 }
 
+TEST(SelfCheck, SaysHowToBuildTheMpiLibraryThatIsMissing) {
+  for (const char* path : {"no_such_library.so", CORBEL_FAKE_NCCL}) {
+    setenv("CORBEL_MPI_LIBRARY", path, 1);
+    expect_error(Status::communication_failure, "mpicc", [] { Communicator::from_mpi_handle(0); });
+  }
+  unsetenv("CORBEL_MPI_LIBRARY");
+}
+
 TEST(Threads, ARankThatStopsReleasesTheOthersAndIsHeard) {
   expect_error(Status::singular, "first", [] {
     run_on_threads(3, [](const Communicator& communicator) {
