@@ -19,3 +19,12 @@ if(TARGET CUDA::cusolver)
   target_link_libraries(corbel_dense_gpu_bench PRIVATE corbel_dense_bench_support CUDA::cusolver
                                                        CUDA::cudart_static)
 endif()
+
+# The same for eigenvalues and singular values.
+add_executable(corbel_spectral_balance spectral_balance.cpp)
+target_link_libraries(corbel_spectral_balance PRIVATE corbel_dense_bench_support)
+if(TARGET CUDA::cusolver)
+  add_executable(corbel_spectral_bench spectral_gpu.cpp)
+  target_link_libraries(corbel_spectral_bench PRIVATE corbel_dense_bench_support CUDA::cusolver
+                                                      CUDA::cudart_static)
+endif()

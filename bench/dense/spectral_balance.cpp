@@ -1,24 +1,18 @@
 // How the eigenvalue routines share out flops and workspace: the busiest rank of a 2 x 2 grid,
 // against one rank alone. Ranks are threads, on the CPU.
-//
-// Usage: corbel_spectral_balance [N]
 #include <corbel/communicator.hpp>
 #include <corbel/spectral.hpp>
 
 #include <algorithm>
-#include <cstdio>
-#include <random>
-#include <string>
 #include <vector>
 
+#include "factorization.hpp"
 #include "table.hpp"
 
 namespace corbel::bench {
 namespace {
 
 using dense::View;
-
-constexpr std::int64_t block = 64;
 
 struct Operands {
   View a;
@@ -50,28 +44,17 @@ constexpr Routine routines[] = {
 };
 
 /// The most that any rank of a `side` x `side` grid spends.
-dense::Usage busiest(const Routine& routine, int side, std::int64_t n) {
-  std::mt19937_64 random;
-  std::uniform_real_distribution<double> uniform(-1, 1);
-  std::vector<double> a(n * n);
-  std::generate(a.begin(), a.end(), [&] { return uniform(random); });
-  std::vector<double> b(n * n, 1);
-  for (std::int64_t i = 0; i < n; ++i) b[i + i * n] += static_cast<double>(n + i);
-
+dense::Usage busiest(const Routine& routine, int side, const dense::Layout& layout) {
   std::vector<dense::Usage> usages(static_cast<std::size_t>(side) * side);
   const auto on_rank = [&](const Communicator& communicator) {
     dense::Grid grid(communicator, side, side, {.device = Device::cpu});
-    const dense::Layout layout{n, n, block};
-    const std::int64_t share = local_rows(grid, layout) * local_columns(grid, layout);
-    std::vector<double> local(4 * share);
-    std::vector<double> values(n);
-    const auto view = [&](int i) { return View{local.data() + i * share, layout}; };
-    const Operands operands{view(0), view(1), values.data(), view(2), view(3)};
-    scatter(grid, 0, a.data(), n, operands.a);
-    scatter(grid, 0, b.data(), n, operands.b);
-    grid.release_workspace();
-    grid.reset_usage();
-    routine.run(grid, operands);
+    std::vector<double> a = RandomMatrix(Method::getrf, layout.rows).local_part(grid, layout);
+    std::vector<double> b = RandomMatrix(Method::potrf, layout.rows).local_part(grid, layout);
+    std::vector<double> values(layout.rows);
+    std::vector<double> u(a.size());
+    std::vector<double> v(a.size());
+    const auto view = [&](std::vector<double>& local) { return View{local.data(), layout}; };
+    routine.run(grid, {view(a), view(b), values.data(), view(u), view(v)});
     usages[communicator.rank()] = grid.usage();
   };
   run_on_threads(side * side, on_rank, {.device = Device::cpu});
@@ -84,13 +67,13 @@ dense::Usage busiest(const Routine& routine, int side, std::int64_t n) {
   return most;
 }
 
-void report(std::int64_t n) {
+void report(std::int64_t n, std::int64_t block) {
   const auto entries = static_cast<double>(n * n);
   print_header({"Routine", "Flops / n³", "Workspace / A", "2 x 2: share of flops",
                 "2 x 2: share of workspace"});
   for (const Routine& routine : routines) {
-    const dense::Usage alone = busiest(routine, 1, n);
-    const dense::Usage shared = busiest(routine, 2, n);
+    const dense::Usage alone = busiest(routine, 1, {n, n, block});
+    const dense::Usage shared = busiest(routine, 2, {n, n, block});
     const auto bytes = static_cast<double>(alone.workspace_bytes);
     print_row({routine.name, figure(alone.flops / entries / static_cast<double>(n)),
                figure(bytes / entries / sizeof(double)), figure(shared.flops / alone.flops),
@@ -101,14 +84,6 @@ void report(std::int64_t n) {
 }  // namespace
 }  // namespace corbel::bench
 
-int main(int argc, char** argv) try {
-  const std::int64_t n = argc > 1 ? std::atoll(argv[1]) : 2000;
-  if (argc > 2 || n < 1) {
-    std::fputs("Usage: corbel_spectral_balance [N]\n", stderr);
-    return 2;
-  }
-  corbel::bench::report(n);
-} catch (const std::exception& error) {
-  std::fprintf(stderr, "%s\n", error.what());
-  return 1;
+int main(int argc, char** argv) {
+  return corbel::bench::run_benchmark(argc, argv, 2000, 64, corbel::bench::report);
 }

@@ -1,19 +1,17 @@
 // syevd and gesvd with vectors on one GPU, in double precision, against cuSOLVER. Matrices are in
 // device memory. Corbel's time includes getting its workspace, and cuSOLVER's does not.
 //
-// Usage: corbel_spectral_bench [SYEVD_ORDER GESVD_ORDER]
+// The order that is given is syevd's, and gesvd takes a quarter of it.
 #include <corbel/communicator.hpp>
 #include <corbel/spectral.hpp>
 
-#include <cstdio>
 #include <memory>
 #include <numeric>
 #include <random>
 #include <string>
 
-#include <cuda_runtime.h>
-#include <cusolverDn.h>
-
+#include "factorization.hpp"
+#include "on_card.hpp"
 #include "table.hpp"
 #include "timing.hpp"
 
@@ -22,44 +20,9 @@ namespace {
 
 using Vector = std::vector<double>;
 
-constexpr int block = 256;
 /// Large enough to load nearly every kernel before anything is timed.
 constexpr int warm_up_order = 1024;
 constexpr Repeats repeats{.most = 3, .budget_seconds = 2};
-
-void check(cudaError_t status) {
-  if (status != cudaSuccess) throw DeviceError(cudaGetErrorString(status));
-}
-void check(cusolverStatus_t status) {
-  if (status != CUSOLVER_STATUS_SUCCESS) {
-    throw DeviceError("cuSOLVER failed with status " + std::to_string(status));
-  }
-}
-
-class OnCard {
- public:
-  explicit OnCard(std::size_t count) : count_(count) {
-    check(cudaMalloc(&data_, count * sizeof(double)));
-  }
-  OnCard(const OnCard&) = delete;
-  OnCard& operator=(const OnCard&) = delete;
-  ~OnCard() { cudaFree(data_); }
-
-  [[nodiscard]] double* data() const { return data_; }
-  void upload(const Vector& host) const {
-    check(cudaMemcpy(data_, host.data(), count_ * sizeof(double), cudaMemcpyHostToDevice));
-    check(cudaDeviceSynchronize());
-  }
-  [[nodiscard]] Vector download() const {
-    Vector host(count_);
-    check(cudaMemcpy(host.data(), data_, count_ * sizeof(double), cudaMemcpyDeviceToHost));
-    return host;
-  }
-
- private:
-  double* data_ = nullptr;
-  std::size_t count_;
-};
 
 Vector random_vector(std::size_t count) {
   std::mt19937_64 random(count);
@@ -104,7 +67,7 @@ struct Problem {
   OnCard values{n};
 };
 
-double time_corbel(dense::Grid& grid, const Problem& p) {
+double time_corbel(dense::Grid& grid, const Problem& p, std::int64_t block) {
   const auto n = static_cast<std::int64_t>(p.n);
   const auto view = [&](const OnCard& array) { return dense::View{array.data(), {n, n, block}}; };
   return median_seconds(repeats, [&] {
@@ -139,9 +102,10 @@ double time_cusolver(cusolverDnHandle_t handle, const Problem& p) {
 }
 
 /// Errors are probed with a random vector, which takes only O(n²) on the host.
-Cells compare(dense::Grid& grid, cusolverDnHandle_t handle, int n, bool symmetric) {
+Cells compare(dense::Grid& grid, cusolverDnHandle_t handle, int n, std::int64_t block,
+              bool symmetric) {
   const Problem p(n, symmetric);
-  const double ours = time_corbel(grid, p);
+  const double ours = time_corbel(grid, p, block);
   const Vector values = p.values.download();
   const Vector u = p.u.download();
   const Vector x = random_vector(n);
@@ -161,7 +125,7 @@ Cells compare(dense::Grid& grid, cusolverDnHandle_t handle, int n, bool symmetri
           scientific(difference(values, p.values.download()))};
 }
 
-void report(int syevd_order, int gesvd_order) {
+void report(std::int64_t order, std::int64_t block) {
   dense::Grid grid(Communicator(), 1, 1, {.device = Device::gpu});
   cusolverDnHandle_t handle = nullptr;
   check(cusolverDnCreate(&handle));
@@ -170,23 +134,15 @@ void report(int syevd_order, int gesvd_order) {
   print_header({"Routine", "n", "Corbel, s", "cuSOLVER, s", "Speedup", "Residual", "Orthogonality",
                 "Values differ by"});
   for (const bool symmetric : {true, false}) {
-    compare(grid, handle, warm_up_order, symmetric);
-    print_row(compare(grid, handle, symmetric ? syevd_order : gesvd_order, symmetric));
+    compare(grid, handle, warm_up_order, block, symmetric);
+    const auto n = static_cast<int>(symmetric ? order : (order + 3) / 4);
+    print_row(compare(grid, handle, n, block, symmetric));
   }
 }
 
 }  // namespace
 }  // namespace corbel::bench
 
-int main(int argc, char** argv) try {
-  const int syevd_order = argc == 3 ? std::atoi(argv[1]) : 16384;
-  const int gesvd_order = argc == 3 ? std::atoi(argv[2]) : 4096;
-  if ((argc != 1 && argc != 3) || syevd_order < 1 || gesvd_order < 1) {
-    std::fputs("Usage: corbel_spectral_bench [SYEVD_ORDER GESVD_ORDER]\n", stderr);
-    return 2;
-  }
-  corbel::bench::report(syevd_order, gesvd_order);
-} catch (const std::exception& error) {
-  std::fprintf(stderr, "%s\n", error.what());
-  return 1;
+int main(int argc, char** argv) {
+  return corbel::bench::run_benchmark(argc, argv, 16384, 256, corbel::bench::report);
 }

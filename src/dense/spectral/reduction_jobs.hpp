@@ -58,8 +58,7 @@ struct Reflect {
   Block diagonal;  ///< unless it is empty, gets the entry that precedes x
 };
 
-/// w = tau y. If there is a twin, both get tau y − ½ |tau|² (vᴴ y) v, for an update from both
-/// sides.
+/// w = tau y. If there is a twin, both get tau y − ½ |tau|² (vᴴ y) v, for a Hermitian update.
 struct Complete {
   Block y;
   Block v;

@@ -47,8 +47,7 @@ void require_vector_count(const Call& call, const char* what, Index count, Index
 
 void require_room_for_values(const Call& call, Scalars values, const Matrix& a) {
   if (a.empty()) return;
-  if (values.data == nullptr)
-    call.refuse("`values` is null; every rank needs room for all of them");
+  if (values.data == nullptr) call.refuse("`values` is null; every rank needs room for them all");
   const cyclic::Type real = real_type(a.type());
   if (static_cast<cyclic::Type>(values.type) != real) {
     call.refuse(std::string("`values` must point to ") +
@@ -93,8 +92,8 @@ std::int64_t sygvd(Grid& grid, Pencil pencil, Triangle triangle, ConstView a_vie
     call.triangle(triangle);
     const Matrix a = call.matrix("A", a_view, Access::read);
     const Matrix b = call.matrix("B", b_view, Access::update);
-    const Matrix z =
-        take_eigenvectors(call, a, vectors, Access::update);  // kept if B is not definite
+    // Z must come back as it was if B is not definite.
+    const Matrix z = take_eigenvectors(call, a, vectors, Access::update);
     call.require_square("B", b);
     call.require_equal("the order of B", b.rows.size, "the order of A", a.rows.size);
     require_room_for_values(call, values, a);

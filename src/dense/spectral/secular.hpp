@@ -58,8 +58,7 @@ CORBEL_ON_BOTH inline SecularSum sum_terms(const SecularEquation& equation, Root
 }
 
 /// The zero, between the poles at 0 and `other`, of the function c − s / t + S / (other − t) that
-/// has f's value and each side's slope at `offset`: Li's "middle way". `other` is 0 if there is
-/// none.
+/// has f's value and each side's slope at `offset`: Li's "middle way". `other` is 0 past the last.
 CORBEL_ON_BOTH inline double interpolate_root(double offset, double other, double value,
                                               double near_slope, double far_slope) {
   const double beyond = other - offset;

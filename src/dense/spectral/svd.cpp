@@ -14,8 +14,7 @@ namespace {
 /// for products of matrices, and keeps long vectors from being whole on every rank.
 constexpr double tall_ratio = 1.5;
 
-/// Returns the leading square of order n, or nothing of an empty U, and makes the rest the
-/// identity's.
+/// Makes U the identity, and returns its leading square of order n. U may be empty.
 Matrix leading_square(Queue& queue, const Matrix& u, Index n) {
   if (u.empty()) return {};
   queue.fill(0, u);

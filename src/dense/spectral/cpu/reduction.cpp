@@ -1,5 +1,6 @@
 // The steps of a reduction on a CPU.
 #include <algorithm>
+#include <vector>
 
 #include "dense/spectral/kernels.hpp"
 
@@ -42,10 +43,9 @@ class Steps {
       const Index count = a.columns.owns(0) ? a.local.rows : 0;
       for_each_local(a.rows, count, [&](Index l, Index i) { x[i] = at(a.local, l); });
     }
-    for (Index c = 0; c < term.outer.columns; ++c) {
-      const T factor = conjugate(at(term.inner, 0, c));
-      add_product(as_is, -1, term.outer.column_range(c, 1), &factor, x);
-    }
+    std::vector<T> factors(term.inner.columns);
+    for (Index c = 0; c < term.inner.columns; ++c) factors[c] = conjugate(at(term.inner, 0, c));
+    add_product(as_is, -1, term.outer, factors.data(), x);
   }
 
   void operator()(const Multiply& job) const {
