@@ -2,6 +2,7 @@
 //
 // Every routine is collective: all ranks of the grid call it with the same shapes and options. It
 // returns when the results are in place, and a failure on one rank throws the same error on all.
+// A matrix that a routine writes must not overlap its other operands.
 #pragma once
 
 #include <complex>

@@ -28,7 +28,8 @@ class BlockReflector {
     t_ = workspace_->block(tau.type, tau.rows, tau.rows);
     Workspace scratch(mesh_, queue);
     const Block gram = scratch.block(tau.type, tau.rows, tau.rows);
-    queue.gemm(adjoint, as_is, 1, v.local, v.local, 0, gram);
+    queue.clear(gram);
+    queue.herk(Triangle::upper, adjoint, 1, v.local, gram);
     mesh_.team(v.rows).sum(queue, gram);
     queue.scale(Side::left, tau, gram);
     queue.clear(t_);

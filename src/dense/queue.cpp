@@ -24,10 +24,12 @@ void Queue::gemm(Operation a_operation, Operation b_operation, Number alpha, Blo
   run_gemm(a_operation, b_operation, alpha, a, b, beta, c);
 }
 
-void Queue::herk(Triangle triangle, double alpha, Block a, Block c) {
+void Queue::herk(Triangle triangle, Operation operation, double alpha, Block a, Block c) {
   if (a.empty()) return;
-  count(c.type, static_cast<double>(c.size()) * a.columns / 2);
-  run_herk(triangle, alpha, a, c);
+  count(c.type, static_cast<double>(a.size()) * c.rows / 2);
+  // The real routine does not know the adjoint by that name everywhere.
+  run_herk(triangle, operation == adjoint && !is_complex_type(c.type) ? transposed : operation,
+           alpha, a, c);
 }
 
 void Queue::trsm(Side side, Triangle triangle, Operation operation, Diagonal diagonal, Block a,

@@ -82,8 +82,8 @@ class Queue {
 
   void gemm(Operation a_operation, Operation b_operation, Number alpha, Block a, Block b,
             Number beta, Block c);
-  /// C += alpha A Aᴴ in a triangle.
-  void herk(Triangle triangle, double alpha, Block a, Block c);
+  /// C += alpha op(A) op(A)ᴴ in a triangle, for `as_is` or `adjoint`.
+  void herk(Triangle triangle, Operation operation, double alpha, Block a, Block c);
   void trsm(Side side, Triangle triangle, Operation operation, Diagonal diagonal, Block a, Block b);
   /// `info` is one Index.
   void potrf(Triangle triangle, Block a, Block info);
@@ -102,7 +102,7 @@ class Queue {
  private:
   virtual void run_gemm(Operation a_operation, Operation b_operation, Number alpha, Block a,
                         Block b, Number beta, Block c) = 0;
-  virtual void run_herk(Triangle triangle, double alpha, Block a, Block c) = 0;
+  virtual void run_herk(Triangle triangle, Operation operation, double alpha, Block a, Block c) = 0;
   virtual void run_trsm(Side side, Triangle triangle, Operation operation, Diagonal diagonal,
                         Block a, Block b) = 0;
   virtual void run_potrf(Triangle triangle, Block a, Block info) = 0;

@@ -45,7 +45,8 @@ struct Updater {
     const Matrix part = c.part(first, first, order, order);
     if (part.local.empty()) return;
     if (product.hermitian && hold_alike(part.rows, part.columns)) {
-      return queue.herk(triangle, product.alpha.real(), p_for(first, part.local), part.local);
+      return queue.herk(triangle, as_is, product.alpha.real(), p_for(first, part.local),
+                        part.local);
     }
     if (std::max(part.local.rows, part.local.columns) <= tile) {
       Workspace workspace(mesh, queue);

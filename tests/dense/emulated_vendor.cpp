@@ -58,11 +58,12 @@ void add_routines(Vendor& table) {
   };
   table.herk[slot] = [](Handle handle, int upper, int code, int n, int k, const void* alpha,
                         const void* a, int lda, const void* beta, void* c, int ldc) {
-    if (code != 0 || number<RealOf<T>>(beta) != 1.0) return invalid_value;
-    const Block x = block<T>(a, n, k, lda);
+    if (code == (is_complex<T> ? 1 : 2) || number<RealOf<T>>(beta) != 1.0) return invalid_value;
+    const Block x = block<T>(a, n, k, lda, code);
     const Block z = block<T>(c, n, n, ldc);
-    return run(handle, {x, z},
-               [&](Queue& q) { q.herk(triangle(upper), number<RealOf<T>>(alpha).real(), x, z); });
+    return run(handle, {x, z}, [&](Queue& q) {
+      q.herk(triangle(upper), operation(code), number<RealOf<T>>(alpha).real(), x, z);
+    });
   };
   table.trsm[slot] = [](Handle handle, int right, int upper, int code, int unit, int m, int n,
                         const void* alpha, const void* a, int lda, void* b, int ldb) {

@@ -2,6 +2,7 @@
 // the ranks spend.
 #include "dense/harness.hpp"
 #include "dense/late_backend.hpp"
+#include "numeric/cuda/executor.hpp"
 
 namespace corbel::test {
 namespace {
@@ -53,6 +54,16 @@ TEST(Failures, BadArgumentsOnOneRankReachAll) {
     EXPECT_TRUE(
         refuses("null", [&] { (void)getrf(c.grid, a, c.rank() == 0 ? pivots.data() : nullptr); }));
     EXPECT_EQ(potrf(c.grid, lower, a), 0);
+  });
+}
+
+TEST(Failures, AGridWithoutAGpuTakesTheCpuUnlessToldOtherwise) {
+  if (cuda::find_gpu().gpu) GTEST_SKIP() << "there is a GPU";
+  on_grid(1, 2, Type::real_double, [](Case& c) {
+    const Communicator& ranks = c.mesh().communicator();
+    EXPECT_TRUE(fails(Status::device_failure, "",
+                      [&] { dense::Grid(ranks, 2, 1, {.device = Device::gpu}); }));
+    EXPECT_EQ(dense::Grid(ranks, 2, 1).device(), Device::cpu);
   });
 }
 

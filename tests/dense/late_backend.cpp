@@ -90,8 +90,8 @@ class LateQueue final : public Queue {
       q.gemm(a_operation, b_operation, alpha, real(a), real(b), beta, real(c));
     });
   }
-  void run_herk(Triangle triangle, double alpha, Block a, Block c) override {
-    later([=](Queue& q) { q.herk(triangle, alpha, real(a), real(c)); });
+  void run_herk(Triangle triangle, Operation operation, double alpha, Block a, Block c) override {
+    later([=](Queue& q) { q.herk(triangle, operation, alpha, real(a), real(c)); });
   }
   void run_trsm(Side side, Triangle triangle, Operation operation, Diagonal diagonal, Block a,
                 Block b) override {

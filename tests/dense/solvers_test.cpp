@@ -187,7 +187,12 @@ void check_least_squares(Case& c) {
   const double scale = std::ldexp(1.0, c.one_of({0, 0, extreme, -extreme}));
 
   Dealt factors(c, scale * a);
-  Dealt solution(c, Plain::identity(std::max(m, n), b.rows) * (scale * b));
+  // What lies below B is not input.
+  Plain padded = Plain::identity(std::max(m, n), b.rows) * (scale * b);
+  for (Index j = 0; j < b.columns; ++j) {
+    for (Index i = b.rows; i < padded.rows; ++i) padded(i, j) = NAN;
+  }
+  Dealt solution(c, padded);
   EXPECT_EQ(gels(c.grid, operation, factors, solution), 0);
   const Plain x = solution.collect().part(0, 0, applied.columns, 3);
   if (tall) {

@@ -61,10 +61,10 @@ void HostQueue::run_gemm(Operation a_operation, Operation b_operation, Number al
       Stride(b), Factor(c.type, beta), c.data, Stride(c), 1, 1);
 }
 
-void HostQueue::run_herk(Triangle triangle, double alpha, Block a, Block c) {
-  pick(c.type, ssyrk_, dsyrk_, cherk_, zherk_)(letter(triangle), "N", &c.rows, &a.columns,
-                                               Factor(c.type, alpha), a.data, Stride(a),
-                                               Factor(c.type, 1), c.data, Stride(c), 1, 1);
+void HostQueue::run_herk(Triangle triangle, Operation operation, double alpha, Block a, Block c) {
+  pick(c.type, ssyrk_, dsyrk_, cherk_, zherk_)(
+      letter(triangle), letter(operation), &c.rows, operation == as_is ? &a.columns : &a.rows,
+      Factor(c.type, alpha), a.data, Stride(a), Factor(c.type, 1), c.data, Stride(c), 1, 1);
 }
 
 void HostQueue::run_trsm(Side side, Triangle triangle, Operation operation, Diagonal diagonal,

@@ -105,10 +105,10 @@ void DeviceQueue::run_gemm(Operation a_operation, Operation b_operation, Number 
                "cuBLAS's gemm");
 }
 
-void DeviceQueue::run_herk(Triangle triangle, double alpha, Block a, Block c) {
-  check_status(vendor_.herk[slot(c)](blas(), is_upper(triangle), code(as_is), c.rows, a.columns,
-                                     Factor(c.type, alpha), a.data, stride(a), Factor(c.type, 1),
-                                     c.data, stride(c)),
+void DeviceQueue::run_herk(Triangle triangle, Operation operation, double alpha, Block a, Block c) {
+  check_status(vendor_.herk[slot(c)](blas(), is_upper(triangle), code(operation), c.rows,
+                                     operation == as_is ? a.columns : a.rows, Factor(c.type, alpha),
+                                     a.data, stride(a), Factor(c.type, 1), c.data, stride(c)),
                "cuBLAS's herk");
 }
 

@@ -43,7 +43,7 @@ class DeviceQueue final : public Queue {
  private:
   void run_gemm(Operation a_operation, Operation b_operation, Number alpha, Block a, Block b,
                 Number beta, Block c) override;
-  void run_herk(Triangle triangle, double alpha, Block a, Block c) override;
+  void run_herk(Triangle triangle, Operation operation, double alpha, Block a, Block c) override;
   void run_trsm(Side side, Triangle triangle, Operation operation, Diagonal diagonal, Block a,
                 Block b) override;
   void run_potrf(Triangle triangle, Block a, Block info) override;
