@@ -100,11 +100,32 @@ void HostQueue::move(Index rows, Index columns, Block a, Selection from, Block b
   const auto at = [](Block list, Index i) {
     return list.data != nullptr ? list.as<Index>()[i] : i;
   };
+  // Rows mostly move in whole blocks, which are found once for all columns.
+  struct Run {
+    Index from;
+    Index to;
+    Index length;
+  };
+  std::vector<Run> runs;
+  for (Index i = 0; i < rows; ++i) {
+    const Run next{at(from.rows, i), at(to.rows, i), 1};
+    if (i > 0 && next.from == at(from.rows, i - 1) + 1 && next.to == at(to.rows, i - 1) + 1) {
+      ++runs.back().length;
+    } else {
+      runs.push_back(next);
+    }
+  }
   visit(a.type, [&]<class T>(T) {
     for (Index j = 0; j < columns; ++j) {
       const T* source = column_of<T>(a, at(from.columns, j));
       T* target = column_of<T>(b, at(to.columns, j));
-      for (Index i = 0; i < rows; ++i) target[at(to.rows, i)] = source[at(from.rows, i)];
+      for (const Run& run : runs) {
+        if (run.length == 1) {
+          target[run.to] = source[run.from];
+        } else {
+          std::copy_n(source + run.from, run.length, target + run.to);
+        }
+      }
     }
   });
 }

@@ -14,7 +14,7 @@ using Trsm = void(Letter, Letter, Letter, Letter, Count, Count, const void*, con
                   void*, Count, Length, Length, Length, Length);
 using Potrf = void(Letter, Count, void*, Count, int*, Length);
 using Getrf = void(Count, Count, void*, Count, int*, int*);
-using Geqrt3 = void(Count, Count, void*, Count, void*, Count, int*);
+using Geqrt = void(Count, Count, Count, void*, Count, void*, Count, void*, int*);
 using Laswp = void(Count, void*, Count, Count, Count, Count, Count);
 
 extern "C" {
@@ -23,7 +23,7 @@ Herk ssyrk_, dsyrk_, cherk_, zherk_;
 Trsm strsm_, dtrsm_, ctrsm_, ztrsm_;
 Potrf spotrf_, dpotrf_, cpotrf_, zpotrf_;
 Getrf sgetrf_, dgetrf_, cgetrf_, zgetrf_;
-Geqrt3 sgeqrt3_, dgeqrt3_, cgeqrt3_, zgeqrt3_;
+Geqrt sgeqrt_, dgeqrt_, cgeqrt_, zgeqrt_;
 Laswp slaswp_, dlaswp_, claswp_, zlaswp_;
 }
 
@@ -101,14 +101,17 @@ void HostQueue::run_getrf(Block a, Block pivots) {
   run_getrf(rest, {});
 }
 
-// LAPACK's geqrf would factor a panel one column at a time; geqrt3 works by matrix products.
+// LAPACK's geqrf would factor a panel one column at a time; geqrt works by matrix products.
 void HostQueue::run_geqrf(Block a, Block tau) {
-  std::vector<Number> memory(std::size_t{1} * a.columns * a.columns);
-  const Block t{memory.data(), a.type, a.columns, a.columns};
+  // Wider inner blocks spend more on their T than their products gain.
+  const Index inner = std::min(a.columns, 32);
+  std::vector<Number> memory(std::size_t{2} * inner * a.columns);
+  const Block t{memory.data(), a.type, inner, a.columns};
   int info = 0;
-  pick(a.type, sgeqrt3_, dgeqrt3_, cgeqrt3_, zgeqrt3_)(&a.rows, &a.columns, a.data, Stride(a),
-                                                       t.data, Stride(t), &info);
-  copy(t.diagonal(), tau.shaped(1, a.columns));
+  pick(a.type, sgeqrt_, dgeqrt_, cgeqrt_, zgeqrt_)(
+      &a.rows, &a.columns, &inner, a.data, Stride(a), t.data, Stride(t),
+      t.shaped(inner, a.columns, t.size()).data, &info);
+  for (Index j = 0; j < a.columns; ++j) copy(t.part(j % inner, j, 1, 1), tau.row_range(j, 1));
 }
 
 void HostQueue::exchange_rows(Block pivots, Block a) {
