@@ -9,9 +9,6 @@ namespace corbel {
 namespace products {
 namespace {
 
-/// The Hopper kernels have not run on a card. Until they have, they run only when pinned.
-constexpr bool heuristic_may_choose_hopper = false;
-
 constexpr int most_splits = 256;
 constexpr int largest_hopper_cluster = 4;
 

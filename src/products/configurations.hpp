@@ -5,6 +5,9 @@
 
 namespace corbel::products {
 
+/// The Hopper kernels have not run on a card. Until they have, they run only when pinned.
+inline constexpr bool heuristic_may_choose_hopper = false;
+
 /// Whether a card multiplies these factors on tensor cores, and not on the solver's tile kernel.
 inline bool uses_tensor_cores(const Card& card, const Gemm& gemm) {
   const Element type = gemm.left.type;

@@ -18,6 +18,7 @@ target_link_libraries(products_cases PUBLIC corbel_products corbel_test_support)
 set_source_files_properties(matmul_problem.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
 
 add_executable(products_test arguments_test.cpp on_emulator.cpp)
+target_include_directories(products_test PRIVATE include)
 target_link_libraries(products_test PRIVATE products_cases corbel_products corbel_products_gpu_emulated
                                             GTest::gtest_main)
 add_test(NAME products COMMAND products_test)
@@ -25,7 +26,7 @@ add_test(NAME products COMMAND products_test)
 if(CORBEL_CUDA)
   add_executable(products_gpu_test on_gpu.cpp ../numeric/cuda/main.cpp)
   target_link_libraries(products_gpu_test PRIVATE products_cases corbel_products
-                                                  corbel_products_gpu corbel_gpu)
+                                                  corbel_products_gpu corbel_solver corbel_gpu)
   add_test(NAME products_gpu COMMAND products_gpu_test)
   set_tests_properties(products_gpu PROPERTIES LABELS gpu SKIP_RETURN_CODE 77)
 endif()

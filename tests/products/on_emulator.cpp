@@ -3,6 +3,7 @@
 
 #include <gtest/gtest.h>
 #include <emulator/control.hpp>
+#include <emulator/turing_code.hpp>
 
 #include "products/matmul_problem.hpp"
 
@@ -36,7 +37,7 @@ TEST(EmulatedProducts, ARepeatedProductOnlyEnqueues) {
   Multiplier multiplier;
   multiplier.matmul(placed.product);
   const emulator::Counts before = emulator::counts();
-  EXPECT_EQ(multiplier.matmul(placed.product).kernel, MatmulKernel::portable);
+  EXPECT_NE(multiplier.matmul(placed.product).kernel, MatmulKernel::cpu);
   const emulator::Counts after = emulator::counts();
   EXPECT_GT(after.launches, before.launches);
   EXPECT_EQ(after.allocations, before.allocations);
@@ -74,6 +75,17 @@ TEST(EmulatedProducts, OnlyHopperListsItsKernels) {
   }
   placed.product.configuration = {MatmulKernel::hopper, 128, 64};
   expect_error(Status::invalid_input, "candidates", [&] { multiplier.matmul(placed.product); });
+}
+
+TEST(EmulatedProducts, ALaterCardRunsEveryTypeOnTuringCode) {
+  emulator::has_only_turing_code = true;
+  for (const Element type : {Element::bf16, Element::f32}) {
+    const MatmulProblem problem({.m = 9, .n = 7, .k = 5, .input = type, .tf32 = true});
+    const PlacedMatmul placed(gpu, problem);
+    EXPECT_NO_THROW(Multiplier().matmul(placed.product));
+    problem.expect_result(placed.d.read());
+  }
+  emulator::has_only_turing_code = false;
 }
 
 TEST(EmulatedProducts, TheCpuTakesArraysInDeviceMemory) {

@@ -55,7 +55,9 @@ class GpuBackend final : public Backend {
         stream_(options.stream),
         card_{attribute(cudaDevAttrComputeCapabilityMajor) * 10 +
                   attribute(cudaDevAttrComputeCapabilityMinor),
-              context_.shared_bytes_limit()} {}
+              context_.shared_bytes_limit()} {
+    check(gpu::limit_to_code(card_.capability), "starting");
+  }
 
   [[nodiscard]] Card card() const override { return card_; }
 

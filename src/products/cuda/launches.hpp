@@ -20,6 +20,10 @@ struct TiledGemm {
 };
 inline constexpr int panel_rows = 128;
 
+/// Lowers the current card's capability to Turing's if the build has no later code for it, since
+/// that code lacks bf16 and TF32.
+cudaError_t limit_to_code(int& capability);
+
 /// f16 or bf16 in either layout, or f32 as TF32 with no gaps along the depth. Tiles are square.
 cudaError_t launch_tensor_gemm(const TiledGemm& product, int tile_size, cudaStream_t stream);
 /// f32 or f64. The factors have one column stride, and columns of whole runs of 16 bytes.

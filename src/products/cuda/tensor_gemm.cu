@@ -171,6 +171,13 @@ auto kernel_for(int tile_size) {
 
 }  // namespace
 
+cudaError_t limit_to_code(int& capability) {
+  bool is_turing = false;
+  const cudaError_t status = runs_turing_code(kernel_for<Element::f16>(64), is_turing);
+  if (is_turing) capability = 75;
+  return status;
+}
+
 cudaError_t launch_tensor_gemm(const TiledGemm& product, int tile_size, cudaStream_t stream) {
   const Element type = product.gemm.left.type;
   const auto kernel = type == Element::f16    ? kernel_for<Element::f16>(tile_size)

@@ -10,6 +10,16 @@
 
 namespace corbel::products::gpu {
 
+/// Whether the current card runs a kernel's code for sm_75, as a later one does from its PTX.
+template <class Arguments>
+cudaError_t runs_turing_code(void (*kernel)(Arguments), bool& answer) {
+  cudaFuncAttributes attributes{};
+  const cudaError_t status =
+      cudaFuncGetAttributes(&attributes, reinterpret_cast<const void*>(kernel));
+  answer = attributes.ptxVersion < 80;
+  return status;
+}
+
 /// Starts to copy `bytes` of 16 aligned bytes to shared memory, and fills the rest with zeros.
 CORBEL_DEVICE void start_partial_copy(char* to, const char* from, int bytes) {
 #if __CUDA_ARCH__ >= 800

@@ -4,6 +4,7 @@
 
 #include <gtest/gtest.h>
 
+#include "products/configurations.hpp"
 #include "products/matmul_problem.hpp"
 #include "support/random.hpp"
 
@@ -36,7 +37,7 @@ void run(const Place& place, const MatmulProblem& problem, Multiplier& multiplie
 std::vector<MatmulConfiguration> candidates(const Place& place, const MatmulProblem& problem) {
   std::vector<MatmulConfiguration> list =
       Multiplier(place.options).candidates(PlacedMatmul(place, problem).product);
-  EXPECT_NE(list.at(0).kernel, MatmulKernel::hopper);
+  EXPECT_TRUE(products::heuristic_may_choose_hopper || list.at(0).kernel != MatmulKernel::hopper);
   std::erase_if(list, [](const MatmulConfiguration& listed) { return !is_wanted(listed); });
   return list;
 }

@@ -3,9 +3,17 @@
 
 #include <array>
 
+#include <emulator/turing_code.hpp>
+
 #include "products/cuda/device.cuh"
 
 namespace corbel::products::gpu {
+
+template <class Arguments>
+cudaError_t runs_turing_code(void (* /*kernel*/)(Arguments), bool& answer) {
+  answer = emulator::has_only_turing_code;
+  return cudaSuccess;
+}
 
 inline void require_aligned(const void* address) {
   if (reinterpret_cast<std::uintptr_t>(address) % 16 != 0) emulator::fail("a misaligned address");
@@ -37,6 +45,7 @@ inline unsigned round_to_tf32(unsigned bits) { return (bits + 0x1000) & ~0x1fffU
 
 template <Element Type>
 [[gnu::noinline]] void warp_mma(float* c, const unsigned* a, const unsigned* b) {
+  if (Type != Element::f16 && emulator::has_only_turing_code) emulator::fail("a trap");
   constexpr int per_word = 4 / bytes_of(Type);
   using Numbers = std::array<float, std::size_t{6} * per_word>;
   Numbers mine;
