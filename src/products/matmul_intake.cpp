@@ -48,6 +48,16 @@ Region bias_region(const Matmul& product) {
 
 Region scale_region(const float* scale) { return {scale, sizeof(float)}; }
 
+/// x as a float whose last bit is set if that is inexact. Rounding it to a narrower format then
+/// gives what rounding x would, where the nearest float could land on a tie that x is not.
+float rounded_to_odd(double x) {
+  const auto nearest = static_cast<float>(x);
+  if (nearest == x || !std::isfinite(nearest)) return nearest;
+  const unsigned truncated =
+      same_bits<unsigned>(nearest) - (std::abs(nearest) > std::abs(x) ? 1 : 0);
+  return same_bits<float>(truncated | 1);
+}
+
 }  // namespace
 
 bool is_in_place(const Matmul& product) {
@@ -160,7 +170,8 @@ void convert_elements(const void* from, Element from_type, void* to, Element to_
   check_apart({to, bytes_of(to_type), {count, 1}}, "the result",
               {from, bytes_of(from_type), {count, 1}}, "the source");
   for (Offset k = 0; k < count; ++k) {
-    store_element(to, to_type, k, load_element<double>(from, from_type, k));
+    const auto value = load_element<double>(from, from_type, k);
+    store_element(to, to_type, k, bytes_of(to_type) < 4 ? rounded_to_odd(value) : value);
   }
 }
 

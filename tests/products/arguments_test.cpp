@@ -149,9 +149,9 @@ TEST(Elements, EveryNumberAndEveryTieRoundsByTheDefinition) {
       const double next = decode(type, bits + 1);
       if (!std::isfinite(exact) || !std::isfinite(next)) continue;
       ASSERT_EQ(bits_of(exact), bits);
-      ASSERT_EQ(bits_of(exact + (next - exact) * 0.49), bits);
+      ASSERT_EQ(bits_of(exact + (next - exact) * (0.5 - 0x1p-30)), bits);
       ASSERT_EQ(bits_of(exact + (next - exact) * 0.5), bits + bits % 2);
-      ASSERT_EQ(bits_of(exact + (next - exact) * 0.51), bits + 1);
+      ASSERT_EQ(bits_of(exact + (next - exact) * (0.5 + 0x1p-30)), bits + 1);
     }
     EXPECT_TRUE(std::isnan(decode(type, bits_of(NAN))));
     EXPECT_EQ(decode(type, bits_of(-3.4e38)), type == e4m3   ? -448
