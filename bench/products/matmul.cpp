@@ -1,6 +1,8 @@
 // Matrix products against cuBLASLt's first heuristic choice. A is row-major and B and D are
-// column-major, the one layout in which it takes every type. Each result passes the checksums.
+// column-major, the one layout in which it takes every type. Each result must pass the checksums,
+// which catch any unwritten entry, and agree with cuBLASLt's in a sample of its columns.
 #include <cublasLt.h>
+#include <cuda_runtime.h>
 
 #include "support.hpp"
 
@@ -18,6 +20,19 @@ constexpr Shape shapes[] = {{1024, 1024, 1024}, {4096, 4096, 4096}, {8192, 8192,
                             {3136, 256, 64}};
 /// Beside the heuristic's choice, this many of the next candidates are tried.
 constexpr std::size_t most_candidates = 12;
+/// Of the largest entry: a few roundings to bf16, which a tile that lacks one stage exceeds.
+constexpr double tolerance = 0.015;
+
+/// Columns that are a prime apart, and near enough to meet every tile.
+std::vector<double> sample_columns(const MatmulOutput& d) {
+  constexpr std::int64_t step = 61;
+  const std::int64_t count = (d.columns + step - 1) / step;
+  const std::size_t bytes = d.rows * bytes_of(d.type);
+  const Memory sample(count * bytes);
+  REQUIRE(
+      cudaMemcpy2D(sample.data(), bytes, d.data, step * bytes, bytes, count, cudaMemcpyDefault));
+  return sample.read(d.type);
+}
 
 cudaDataType cuda_type(Element type) {
   return type == Element::f16 ? CUDA_R_16F : type == Element::bf16 ? CUDA_R_16BF : CUDA_R_8F_E4M3;
@@ -77,12 +92,19 @@ void compare_matmul(bool with_hopper) {
                      .b = {b.data(), type, k, n},
                      .d = {d.data(), type == Element::f16 ? type : Element::bf16, m, n}};
       const double vendor = time_vendor(handle, product);
-      if (vendor == 0) continue;  // the card lacks the type
+      const std::string shape =
+          std::to_string(m) + " x " + std::to_string(n) + " x " + std::to_string(k);
+      if (vendor == 0) {
+        print_row({shape, to_string(type), "not supported", "", "", "", ""});
+        continue;
+      }
+      const std::vector<double> expected = sample_columns(product.d);
       const auto ratio_of = [&](std::optional<MatmulConfiguration> configuration) {
         product.configuration = configuration;
         d.poison();
         const double seconds = seconds_on_card([&] { multiplier.matmul(product); });
         multiplier.verify(product);
+        require_agreement(sample_columns(product.d), expected, tolerance);
         return vendor / seconds;
       };
       std::vector<MatmulConfiguration> candidates = multiplier.candidates(product);
@@ -98,8 +120,7 @@ void compare_matmul(bool with_hopper) {
         if (ratio > best_ratios.back()) best = next;
         best_ratios.back() = std::max(best_ratios.back(), ratio);
       }
-      print_row({std::to_string(m) + " x " + std::to_string(n) + " x " + std::to_string(k),
-                 to_string(type), figure(2e-12 * static_cast<double>(m * n * k) / vendor),
+      print_row({shape, to_string(type), figure(2e-12 * static_cast<double>(m * n * k) / vendor),
                  to_string(candidates[0]), figure(ratios.back()), to_string(candidates[best]),
                  figure(best_ratios.back())});
     }

@@ -12,6 +12,32 @@ namespace corbel::bench {
 namespace {
 
 constexpr double condition = 1e3;
+/// The workspace of ormqr grows with rows times reflectors, and its size is an int, which all the
+/// reflectors of a matrix of order 32,768 may overflow.
+constexpr int reflectors_at_once = 2048;
+/// Refinement cannot be asked for less than rounding leaves.
+constexpr double least_tolerance = 0x1p-52;
+
+/// A = Q A from the left, or A Qᵀ from the right, for the Q that geqrf left in `qr` and `tau`.
+void reflect(cusolverDnHandle_t handle, cublasSideMode_t side, int n, const double* qr,
+             const double* tau, double* a) {
+  const bool left = side == CUBLAS_SIDE_LEFT;
+  const cublasOperation_t operation = left ? CUBLAS_OP_N : CUBLAS_OP_T;
+  const Memory info(sizeof(int));
+  for (int end = n; end > 0; end -= reflectors_at_once) {
+    const int first = std::max(end - reflectors_at_once, 0);
+    const int rows = left ? n - first : n;
+    const int columns = left ? n : n - first;
+    const double* vectors = qr + std::int64_t{first} * (n + 1);
+    double* rest = a + std::int64_t{first} * (left ? 1 : n);
+    int size = 0;
+    REQUIRE(cusolverDnDormqr_bufferSize(handle, side, operation, rows, columns, end - first,
+                                        vectors, n, tau + first, rest, n, &size));
+    const Memory work(size * sizeof(double));
+    REQUIRE(cusolverDnDormqr(handle, side, operation, rows, columns, end - first, vectors, n,
+                             tau + first, rest, n, work.data<double>(), size, info.data<int>()));
+  }
+}
 
 /// `scratch` is as large as A.
 void generate(cusolverDnHandle_t handle, int n, double* a, double* scratch) {
@@ -27,17 +53,12 @@ void generate(cusolverDnHandle_t handle, int n, double* a, double* scratch) {
   REQUIRE(curandCreateGenerator(&generator, CURAND_RNG_PSEUDO_PHILOX4_32_10));
   for (const cublasSideMode_t side : {CUBLAS_SIDE_LEFT, CUBLAS_SIDE_RIGHT}) {
     REQUIRE(curandGenerateNormalDouble(generator, scratch, count, 0, 1));
-    const cublasOperation_t operation = side == CUBLAS_SIDE_LEFT ? CUBLAS_OP_N : CUBLAS_OP_T;
-    int to_factor = 0;
-    int to_apply = 0;
-    REQUIRE(cusolverDnDgeqrf_bufferSize(handle, n, n, scratch, n, &to_factor));
-    REQUIRE(cusolverDnDormqr_bufferSize(handle, side, operation, n, n, n, scratch, n,
-                                        tau.data<double>(), a, n, &to_apply));
-    const Memory work(std::max(to_factor, to_apply) * sizeof(double));
+    int size = 0;
+    REQUIRE(cusolverDnDgeqrf_bufferSize(handle, n, n, scratch, n, &size));
+    const Memory work(size * sizeof(double));
     REQUIRE(cusolverDnDgeqrf(handle, n, n, scratch, n, tau.data<double>(), work.data<double>(),
-                             to_factor, info.data<int>()));
-    REQUIRE(cusolverDnDormqr(handle, side, operation, n, n, n, scratch, n, tau.data<double>(), a, n,
-                             work.data<double>(), to_apply, info.data<int>()));
+                             size, info.data<int>()));
+    reflect(handle, side, n, scratch, tau.data<double>(), a);
   }
   curandDestroyGenerator(generator);
 }
@@ -115,11 +136,15 @@ void compare_solve(int n) {
 
   print_header({"Solver", "Seconds", "Backward error", "Factors", "Steps", "Ratio"});
   const double theirs = time_vendor(handle, n, a, factors, b, x);
-  print_row({"cuSOLVER", figure(theirs), scientific(error()), "full", "", ""});
+  const double their_error = error();
+  print_row({"cuSOLVER", figure(theirs), scientific(their_error), "full", "", ""});
+  // Corbel must be as accurate as cuSOLVER was, and as its own default.
+  const DenseSolveOptions options{.tolerance = std::clamp(their_error, least_tolerance, 1e-14)};
   x.poison();
   DenseSolveReport report;
   const double ours = median_seconds({.most = 3, .budget_seconds = 10}, [&] {
-    report = solve_dense({a.data<double>(), n, n}, {b.data<double>(), n}, {x.data<double>(), n});
+    report = solve_dense({a.data<double>(), n, n}, {b.data<double>(), n}, {x.data<double>(), n},
+                         options);
   });
   print_row({"Corbel", figure(ours), scientific(error()), to_string(report.precision),
              std::to_string(report.refinement_steps), figure(theirs / ours)});
