@@ -48,10 +48,10 @@ Index gels(Mesh& mesh, Operation operation, const Matrix& a, const Matrix& b) {
   if (a.rows.size >= a.columns.size) {
     info = solve(mesh, operation == as_is, a, b);
   } else {
-    // The adjoint of the QR factors of Aᴴ is what LAPACK stores as the LQ factors of A.
+    // The adjoint of the QR factors of Aᴴ is what LAPACK stores as the LQ factors of A. On the
+    // transposed grid, each rank keeps its own entries.
     Workspace workspace(mesh);
-    const Matrix f = workspace.matrix(a.type(), a.rows.dealt(a.columns.size, a.columns.block),
-                                      a.columns.dealt(a.rows.size, a.rows.block));
+    const Matrix f = workspace.matrix(a.type(), a.columns, a.rows);
     redistribute(mesh, a, f, adjoint);
     info = solve(mesh, operation != as_is, f, b);
     redistribute(mesh, f, a, adjoint);

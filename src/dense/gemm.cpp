@@ -41,7 +41,8 @@ void gemm(Mesh& mesh, Operation a_operation, Operation b_operation, Number alpha
     const Product product{alpha, left[step.slot].local(), right[step.slot].local()};
     update(mesh, queue, product, c, triangle, 0, c.rows.size, c.columns.size);
   };
-  run_pipeline(mesh, cut_operand(mesh, inner.ranks > 1 ? inner : b.rows_of(b_operation)), stages);
+  const Axis& followed = inner.ranks > 1 ? inner : b.rows_of(b_operation);
+  run_pipeline(mesh, cut_operand(mesh, followed, std::max(c.rows.size, c.columns.size)), stages);
 }
 
 }  // namespace corbel::cyclic

@@ -105,7 +105,7 @@ void for_each_block(Mesh& mesh, const Matrix& a, Block tau, const Axis& lines, D
     reflectors[step.slot].finish(tau.row_range(step.first, step.width));
   };
   stages.update_rest = [&](Step step, Step /*next*/) { use(step, reflectors[step.slot]); };
-  run_pipeline(mesh, cut_operand(mesh, a.columns, direction), stages);
+  run_pipeline(mesh, cut_operand(mesh, a.columns, a.rows.size, direction), stages);
 }
 
 }  // namespace

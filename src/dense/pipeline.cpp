@@ -4,6 +4,16 @@
 #include "dense/transfer.hpp"
 
 namespace corbel::cyclic {
+namespace {
+
+/// The widest panel of a matrix that does not outweigh a rank's share of it, or else a message.
+Index affordable_width(Mesh& mesh, const Tuning& tuning, Index rows, Index columns) {
+  const Offset share = columns / mesh.all().size();
+  const Offset affordable = std::max(share, tuning.message / std::max(rows, 1));
+  return static_cast<Index>(std::clamp<Offset>(affordable, 1, tuning.panel));
+}
+
+}  // namespace
 
 std::vector<Step> cut(Index count, Index widest, std::initializer_list<Axis> axes,
                       Direction direction) {
@@ -24,10 +34,10 @@ std::vector<Step> cut(Index count, Index widest, std::initializer_list<Axis> axe
   return steps;
 }
 
-std::vector<Step> cut_operand(Mesh& mesh, const Axis& axis, Direction direction) {
+std::vector<Step> cut_operand(Mesh& mesh, const Axis& axis, Index length, Direction direction) {
   const Tuning tuning = mesh.backend().tuning(axis.size);
   const Axis followed = axis.block >= tuning.least_block ? axis : Axis::whole(axis.size);
-  return cut(axis.size, tuning.panel, {followed}, direction);
+  return cut(axis.size, affordable_width(mesh, tuning, length, axis.size), {followed}, direction);
 }
 
 void run_pipeline(Mesh& mesh, const std::vector<Step>& steps, const Stages& stages) {
@@ -61,10 +71,8 @@ void run_pipeline(Mesh& mesh, const std::vector<Step>& steps, const Stages& stag
 
 Index gathered_width(Mesh& mesh, const Matrix& a) {
   const Tuning tuning = mesh.backend().tuning(std::min(a.rows.size, a.columns.size));
-  if (a.rows.ranks == 1 || a.empty()) return tuning.panel;
-  const Offset share = a.columns.size / mesh.all().size();
-  const Offset affordable = std::max(share, tuning.message / a.rows.size);
-  return static_cast<Index>(std::clamp<Offset>(affordable, 1, tuning.panel));
+  return a.rows.ranks == 1 ? tuning.panel
+                           : affordable_width(mesh, tuning, a.rows.size, a.columns.size);
 }
 
 void on_gathered(Mesh& mesh, Queue& queue, const Matrix& panel,

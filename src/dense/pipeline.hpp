@@ -23,8 +23,9 @@ enum class Direction { forward, backward };
 /// Cuts [0, count) so that each step has one owner on each of `axes`.
 std::vector<Step> cut(Index count, Index widest, std::initializer_list<Axis> axes,
                       Direction direction = Direction::forward);
-/// Steps for an operand that is only read. They follow its blocks, unless those are narrow.
-std::vector<Step> cut_operand(Mesh& mesh, const Axis& axis,
+/// Steps across an operand that is only read, whose panels have `length` rows. They follow its
+/// blocks, unless those are narrow.
+std::vector<Step> cut_operand(Mesh& mesh, const Axis& axis, Index length,
                               Direction direction = Direction::forward);
 
 /// The stages of a step, in order. All but the last work on the panel queue, and may be left out.

@@ -156,5 +156,18 @@ TEST(Spending, ATallMatrixStaysDistributed) {
   });
 }
 
+TEST(Spending, AWideMatrixStaysDistributed) {
+  if (target != Target::cpu) GTEST_SKIP() << "the bound is in terms of the CPU's messages";
+  on_grid(1, 8, Type::real_double, [](Case& c) {
+    const dense::Layout layout{32, 40000, 50};
+    std::vector<double> a(layout.rows * local_columns(c.grid, layout));
+    Random random(c.rank());
+    for (double& x : a) x = random.uniform();
+    std::vector<double> b(layout.columns, 1);
+    EXPECT_EQ(gels(c.grid, as_is, {a.data(), layout}, {b.data(), {layout.columns, 1, 50}}), 0);
+    EXPECT_LT(c.grid.usage().workspace_bytes, 7 * std::ssize(a) * 8);
+  });
+}
+
 }  // namespace
 }  // namespace corbel::test
