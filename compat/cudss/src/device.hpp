@@ -15,8 +15,11 @@ CUstream_st* usable_stream(CUstream_st* stream);
 /// Whether work on the stream is being recorded in a CUDA graph.
 bool is_capturing(CUstream_st* stream);
 
-/// Both follow the stream's earlier work where device memory is involved, and are complete on
-/// return. A failure is a std::runtime_error.
+/// Waits for the stream if the array is in pinned host memory, where earlier work may still use it.
+/// A failure, here and below, is a std::runtime_error.
+void wait_if_pinned(const void* array, CUstream_st* stream);
+
+/// Both follow the stream's earlier work on their arrays, and are complete on return.
 void copy_bytes(void* to, const void* from, std::size_t bytes, CUstream_st* stream);
 void fill_bytes(void* to, int byte, std::size_t bytes, CUstream_st* stream);
 

@@ -70,7 +70,7 @@ struct cudssMatrix {
   static constexpr const char* name = "the matrix";
 
   [[nodiscard]] bool is(int flag) const { return (format & flag) != 0; }
-  /// Each member's pointer, given one of `arrays`.
+  /// Each member's pointer, given one of `arrays`. What is in host memory may then be used.
   [[nodiscard]] std::vector<const void*> pointers(const void* array, cudaStream_t stream) const;
   /// Refuses the wrong one of dense and CSR, and what is stored in a way that Corbel cannot use.
   void require_usable(int dense_or_csr, const char* role) const;

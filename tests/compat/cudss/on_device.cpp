@@ -1,5 +1,7 @@
 // Runs the cases on arrays in device memory, and adds those that need a GPU.
+#include <chrono>
 #include <cstdio>
+#include <thread>
 
 #include <cuda_runtime.h>
 
@@ -95,6 +97,37 @@ TEST(Devices, FollowTheArraysUnlessTheEnvironmentSaysOtherwise) {
   system.load(grid(3, 5));
   ASSERT_TRUE(client.solves(system));
   EXPECT_EQ(device_bytes(client), 0);
+}
+
+/// Pinned host memory that a copy on the stream has yet to fill. The emulator fills it at once.
+template <class T>
+std::shared_ptr<void> arriving(const Array<T>& from, std::size_t count, cudaStream_t stream) {
+  void* pinned = nullptr;
+  EXPECT_EQ(cudaMallocHost(&pinned, count * sizeof(T)), cudaSuccess);
+  const auto stall = [](void*) { std::this_thread::sleep_for(std::chrono::milliseconds(20)); };
+  EXPECT_EQ(cudaLaunchHostFunc(stream, stall, nullptr), cudaSuccess);
+  EXPECT_EQ(cudaMemcpyAsync(pinned, from.data(), count * sizeof(T), cudaMemcpyDefault, stream),
+            cudaSuccess);
+  return {pinned, cudaFreeHost};
+}
+
+TEST(Devices, PinnedArraysAreReadAfterTheStreamsEarlierWork) {
+  const ScopedVariable device("CORBEL_CUDSS_DEVICE", "cpu");
+  const Stream stream;
+  System system(grid(3), CUDSS_MTYPE_SPD);
+  Client client;
+  cudssSetStream(client.handle, stream);
+
+  const auto offsets = arriving(system.offsets, system.n + 1, stream);
+  cudssMatrixSetCsrPointers(system.a, offsets.get(), nullptr, system.indices.data(), nullptr);
+  ASSERT_TRUE(client.runs(CUDSS_PHASE_ANALYSIS, system));
+  const auto values = arriving(system.values, system.entries, stream);
+  cudssMatrixSetValues(system.a, values.get());
+  ASSERT_TRUE(client.runs(CUDSS_PHASE_FACTORIZATION, system));
+  const auto b = arriving(system.right_side, system.n, stream);
+  cudssMatrixSetValues(system.b, b.get());
+  ASSERT_TRUE(client.runs(CUDSS_PHASE_SOLVE, system));
+  EXPECT_TRUE(system.is_solved());
 }
 
 TEST(Devices, AHybridLimitThatIsTooLowMovesTheWorkToTheCpu) {

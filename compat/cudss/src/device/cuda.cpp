@@ -32,13 +32,18 @@ void complete(cudaError_t status, CUstream_st* stream) {
   }
 }
 
+cudaMemoryType memory_type(const void* pointer) {
+  cudaPointerAttributes attributes{};
+  const bool is_known = pointer != nullptr && has_gpu() &&
+                        is_answered(cudaPointerGetAttributes(&attributes, pointer));
+  return is_known ? attributes.type : cudaMemoryTypeUnregistered;
+}
+
 }  // namespace
 
 bool is_on_device(const void* pointer) {
-  cudaPointerAttributes attributes{};
-  return pointer != nullptr && has_gpu() &&
-         is_answered(cudaPointerGetAttributes(&attributes, pointer)) &&
-         attributes.type != cudaMemoryTypeUnregistered && attributes.type != cudaMemoryTypeHost;
+  const cudaMemoryType type = memory_type(pointer);
+  return type != cudaMemoryTypeUnregistered && type != cudaMemoryTypeHost;
 }
 
 CUstream_st* usable_stream(CUstream_st* stream) {
@@ -51,11 +56,19 @@ bool is_capturing(CUstream_st* stream) {
          status != cudaStreamCaptureStatusNone;
 }
 
+void wait_if_pinned(const void* array, CUstream_st* stream) {
+  // The solver refuses host arrays in a capture, which a wait would spoil.
+  if (memory_type(array) != cudaMemoryTypeHost || is_capturing(stream)) return;
+  complete(cudaSuccess, stream);
+}
+
 void copy_bytes(void* to, const void* from, std::size_t bytes, CUstream_st* stream) {
   if (bytes == 0) return;
   if (is_on_device(to) || is_on_device(from)) {
     complete(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream), stream);
   } else {
+    wait_if_pinned(to, stream);
+    wait_if_pinned(from, stream);
     std::memmove(to, from, bytes);
   }
 }
@@ -65,6 +78,7 @@ void fill_bytes(void* to, int byte, std::size_t bytes, CUstream_st* stream) {
   if (is_on_device(to)) {
     complete(cudaMemsetAsync(to, byte, bytes, stream), stream);
   } else {
+    wait_if_pinned(to, stream);
     std::memset(to, byte, bytes);
   }
 }

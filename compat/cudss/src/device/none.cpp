@@ -11,6 +11,8 @@ CUstream_st* usable_stream(CUstream_st* /*stream*/) { return nullptr; }
 
 bool is_capturing(CUstream_st* /*stream*/) { return false; }
 
+void wait_if_pinned(const void* /*array*/, CUstream_st* /*stream*/) {}
+
 void copy_bytes(void* to, const void* from, std::size_t bytes, CUstream_st* /*stream*/) {
   if (bytes > 0) std::memmove(to, from, bytes);
 }
