@@ -13,6 +13,7 @@ classdef corbel_factor < corbel_operator
 
   methods
     function self = corbel_factor(A, varargin)
+      narginchk(1, Inf);
       self = create(self, 'factor', sparse(corbel_operator.numbers(A)), varargin);
     end
 

@@ -8,6 +8,7 @@ classdef corbel_matrix < corbel_operator
 
   methods
     function self = corbel_matrix(A, varargin)
+      narginchk(1, Inf);
       A = corbel_operator.numbers(A);
       if ~issparse(A)
         A = full(A); % Octave has diagonal and permutation matrices too.

@@ -37,7 +37,7 @@ classdef corbel_operator
 
   methods (Access = protected)
     function self = create(self, command, A, options)
-      if exist('convertStringsToChars') % MATLAB's "strings"
+      if ~isempty(options) && exist('convertStringsToChars') % MATLAB's "strings"
         [options{:}] = convertStringsToChars(options{:});
       end
       self.number = corbel_mex(command, A, options);

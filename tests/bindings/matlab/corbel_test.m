@@ -80,6 +80,8 @@
 %!error <names and values> corbel_solve(A, b, 'kind')
 %!error <one of 'auto', 'cpu', 'gpu'> corbel_solve(A, b, 'device', 'tpu')
 %!error <negative or too large> corbel_solve(A, b, 'threads', NaN)
+%!error <not enough> corbel_factor()
+%!error <not enough> corbel_matrix()
 %!error <internal> corbel_mex()
 %!warning id=corbel:warning corbel_solve(sparse([1 1; 1 1]), [2; 2]);
 
