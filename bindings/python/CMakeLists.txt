@@ -9,7 +9,7 @@ file(GLOB sources CONFIGURE_DEPENDS native/*.cpp)
 nanobind_add_module(corbel_python NB_SUPPRESS_WARNINGS ${sources})
 target_compile_options(nanobind-static PRIVATE -Wno-shadow)
 target_compile_definitions(corbel_python PRIVATE CORBEL_VERSION_TEXT="${PROJECT_VERSION}")
-target_link_libraries(corbel_python PRIVATE corbel::corbel)
+target_link_libraries(corbel_python PRIVATE corbel::corbel OpenMP::OpenMP_CXX)
 set_target_properties(corbel_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${folder}
                                                INSTALL_RPATH $ORIGIN)
 

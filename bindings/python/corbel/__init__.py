@@ -4,6 +4,8 @@ x = corbel.solve(A, b)          # on the GPU where that is faster
 factor = corbel.factorize(A)    # for many solves, new values, the inertia and more
 """
 
+import os as _os
+
 # First, so that a conda environment loads its own C++ runtime, and not the system's older one.
 import scipy.sparse as _  # noqa: F401
 
@@ -27,6 +29,9 @@ from ._records import Factorization, Inertia, LogDeterminant, Options, Report
 from ._resident import ResidentMatrix
 
 __version__: str = _core.version
+
+# A forked process, as `multiprocessing` makes, would wait for threads that it does not have.
+_os.register_at_fork(before=_core.end_threads)
 
 __all__ = [
     "AccuracyError",

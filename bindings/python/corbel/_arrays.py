@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import NoReturn
 
 import numpy as np
 
@@ -12,7 +13,8 @@ from ._libraries import Array, Place, library
 
 
 def plain(a: Array) -> Array:
-    return library(a).plain(a.toarray() if hasattr(a, "toarray") else a)
+    dense = a.toarray() if hasattr(a, "toarray") else a
+    return library(dense).plain(dense)
 
 
 def type_name(a: Array) -> str:
@@ -100,6 +102,9 @@ class Home:
         self._place = first
         self._lock = threading.RLock()
 
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("factors and resident matrices cannot be pickled or copied; make new ones")
+
     @property
     def stream(self) -> int:
         return self._place.stream
@@ -111,7 +116,7 @@ class Home:
         gpus = {where.gpu for where in (self._place, *visitors)} - {None}
         if len(gpus) > 1:
             raise InputError("the arrays are on different GPUs; move them to one")
-        others = [where for where in visitors if where.stream != self.stream]
+        others = [where for where in visitors if not where.shares_stream(self._place)]
         with self._lock, next(iter(visitors), self._place).select():
             if others:
                 others[0].wait()

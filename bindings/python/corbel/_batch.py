@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 from . import _arrays, _core
 from ._errors import BatchError, InputError, error_type, warn_of_news
 from ._libraries import Array
-from ._records import Inertia, Options, Report, Trans
-from ._sparse import Sparse, is_sparse, to_sparse
+from ._records import Inertia, Options, Report, Trans, plain_options, require_choice
+from ._sparse import Sparse, is_sparse, require_own_order, to_sparse
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -24,11 +24,11 @@ def factorize_batch(a: Array, values: Array = None, **options: Unpack[Options]) 
     If some members fail, this and the batch's methods finish the rest and raise `BatchError`.
     """
     if values is None:
-        if is_sparse(a) or len(a) == 0:
+        if is_sparse(a) or not hasattr(a, "__len__") or len(a) == 0:
             raise InputError("give a list of matrices, or one matrix and a row of values a member")
         members = [to_sparse(member) for member in a]
         batch = Batch(members, len(members), options)
-        batch._factor([member.values for member in members], again=False)
+        batch._factor_each([member.values for member in members], again=False)
         return batch
     values = _arrays.plain(values)
     if values.ndim != 2 or len(values) == 0:
@@ -43,17 +43,20 @@ class Batch:
 
     def __init__(self, matrices: list[Sparse], size: int, options: Options) -> None:
         """One matrix gives its pattern to all members."""
-        arguments = dict(options)
+        arguments = plain_options(options)
         triangle = str(arguments.pop("triangle", "both"))
         self._type = _arrays.working_type(*(_arrays.type_name(a.values) for a in matrices))
         self._patterns = [a.pattern() for a in matrices] * (size // len(matrices))
+        self._is_uniform = len(matrices) == 1
+        sizes = {a.shape[0] for a in matrices}
+        self._n = sizes.pop() if len(sizes) == 1 else None
         self._active = [True] * size
         self._warned: list[str] = []
         self._home = _arrays.Home(_arrays.place(matrices[0].values))
         self._batch = _core.Batch(self._type, arguments, self._home.stream)
         buffers = [a.buffers(self._type, triangle) for a in matrices]
-        with self._home.using(*(a.values for a in matrices)):
-            if len(buffers) == 1:
+        with self._home.using(*(part for a in matrices for part in (a.rows, a.values))):
+            if self._is_uniform:
                 self._batch.analyse(buffers[0], size)
             else:
                 self._batch.analyse_each(buffers)
@@ -73,16 +76,21 @@ class Batch:
             self._active = flags
 
     def refactor(self, values: Sequence[Array] | Array) -> None:
-        """Takes an array with a row of values a member, or a list of such rows or of matrices."""
+        """Takes a list or an array that has a row of values, or a matrix, for each member."""
         self._factor(values, again=True)
 
     def solve(self, b: Sequence[Array] | Array, *, trans: Trans = "N") -> Array:
         """Takes a list of vectors or matrices, or an array of them, and returns x in that form."""
+        require_choice("trans", trans, Trans)
         if isinstance(b, list | tuple):
             return self._solve_each(b, trans)
         b = _arrays.cast(_arrays.plain(b), self._type)
-        if b.ndim not in (2, 3) or len(b) != len(self):
-            raise InputError(f"b has the shape {tuple(b.shape)}, and needs {len(self)} members")
+        if self._n is None:
+            raise InputError("the members differ in size, so b must be a list")
+        if b.ndim not in (2, 3) or tuple(b.shape[:2]) != (len(self), self._n):
+            raise InputError(
+                f"b has the shape {tuple(b.shape)}, and needs {len(self)} members of {self._n} rows"
+            )
         rows = _arrays.packed(b if b.ndim == 2 else b.swapaxes(1, 2))
         x = self._unsolved(tuple(rows.shape), rows)
         block = (math.prod(rows.shape[:-1]), rows.shape[-1])
@@ -106,18 +114,26 @@ class Batch:
 
     def _factor(self, values: Sequence[Array] | Array, *, again: bool) -> None:
         self._expect_each(values, "values")
-        result = None if again else self
+        if not isinstance(values, list | tuple):
+            values = _arrays.plain(values)
+            if values.ndim != 2 or not self._is_uniform:
+                values = list(values)
         if isinstance(values, list | tuple):
-            each = [self._flat(self._values_of(member, a)) for member, a in enumerate(values)]
-            with self._finishing(result, *each):
-                self._batch.factor_each([_arrays.buffer(a) for a in each], again)
+            self._factor_each([self._values_of(m, a) for m, a in enumerate(values)], again=again)
         else:
-            flat = self._flat(_arrays.plain(values))
-            with self._finishing(result, flat):
+            require_own_order(self._patterns[0].converted_from)
+            flat = self._flat(values)
+            with self._finishing(None if again else self, flat):
                 self._batch.factor(_arrays.buffer(flat), again)
+
+    def _factor_each(self, values: list[Array], *, again: bool) -> None:
+        each = [self._flat(a) for a in values]
+        with self._finishing(None if again else self, *each):
+            self._batch.factor_each([_arrays.buffer(a) for a in each], again)
 
     def _values_of(self, member: int, a: Array) -> Array:
         if not is_sparse(a) and (a := _arrays.plain(a)).ndim == 1:
+            require_own_order(self._patterns[member].converted_from)
             return a
         matrix = to_sparse(a)
         if not matrix.has_pattern(self._patterns[member]):

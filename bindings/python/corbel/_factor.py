@@ -8,10 +8,19 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from . import _arrays, _core
-from ._errors import InputError, warn_of_news
+from ._errors import warn_of_news
 from ._libraries import Array
-from ._records import Factorization, Inertia, LogDeterminant, Options, Report, Trans
-from ._sparse import Sparse, is_sparse, to_sparse
+from ._records import (
+    Factorization,
+    Inertia,
+    LogDeterminant,
+    Options,
+    Report,
+    Trans,
+    plain_options,
+    require_choice,
+)
+from ._sparse import Sparse, is_sparse, require_own_order, to_sparse
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -46,10 +55,11 @@ class Factor:
     """The factors of a matrix, from `factorize`. Threads that share one take turns."""
 
     def __init__(self, matrix: Sparse, name: str, options: Options) -> None:
-        arguments = dict(options)
+        arguments = plain_options(options)
         self._triangle = str(arguments.pop("triangle", "both"))
         self._type = name
         self._n = matrix.shape[0]
+        self._converted_from = matrix.converted_from
         self._pattern: Sparse | None = None
         self._warned: list[str] = []
         self._home = _arrays.Home(_arrays.place(matrix.values))
@@ -87,11 +97,13 @@ class Factor:
         The analysis is kept if the pattern is the same and is stored in the same way.
         """
         if not is_sparse(a) and (a := _arrays.plain(a)).ndim == 1:
+            require_own_order(self._converted_from)
             self._refactor(a)
         else:
             matrix = to_sparse(a)
             with self._home.using():
                 if self._pattern is not None and matrix.has_pattern(self._pattern):
+                    self._converted_from = matrix.converted_from
                     self._refactor(matrix.values)
                 else:
                     self._pattern = None
@@ -151,7 +163,7 @@ class Factor:
     def _factor(self, matrix: Sparse) -> None:
         buffers = matrix.buffers(self._type, self._triangle)
         with self._home.using(matrix.values):
-            self._n = matrix.shape[0]
+            self._n, self._converted_from = matrix.shape[0], matrix.converted_from
             self._solver.factor(buffers)
 
     def _refactor(self, values: Array) -> None:
@@ -174,8 +186,7 @@ class Factor:
                 call(*map(_arrays.buffer, arrays), trans)
             return arrays[-1]
 
-        if not isinstance(trans, str):
-            raise InputError(f"trans is {trans!r}, and must be one of 'N', 'T', 'H'")
+        require_choice("trans", trans, Trans)
         given = {what: _arrays.plain(a) for what, (a, _) in operands.items()}
         matrices = [_arrays.as_matrix(a, operands[what][1], what) for what, a in given.items()]
         result = _arrays.apply_linear(work, self._type, *matrices)

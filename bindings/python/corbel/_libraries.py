@@ -1,6 +1,7 @@
 """What differs between NumPy, CuPy and PyTorch. The last two are used only if already imported."""
 
 import sys
+import threading
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
@@ -12,6 +13,9 @@ from ._errors import InputError
 
 Array: TypeAlias = Any
 """An array of any of the three libraries."""
+
+PER_THREAD_STREAM = 2
+"""CUDA's handle for a default stream that is a different one in each thread."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,11 @@ class Place:
     """Makes the GPU the current one."""
     wait: Callable[[], object] = field(default=lambda: None, compare=False)
     """Waits for all work on the GPU."""
+    thread: int | None = None
+    """The thread that the stream belongs to, if it is the per-thread one."""
+
+    def shares_stream(self, other: "Place") -> bool:
+        return (self.stream, self.thread) == (other.stream, other.thread)
 
 
 class NumPy:
@@ -34,19 +43,24 @@ class NumPy:
 
     def plain(self, a: object) -> Array:
         """The same numbers as an array that an address and strides describe."""
+        if np.ma.is_masked(a):
+            raise InputError("an array has masked entries; give them values with its `filled`")
         try:
             array = np.asarray(a)
         except (TypeError, ValueError) as error:
             raise InputError(f"this {type(a).__name__} is not an array of numbers") from error
-        if array.dtype.kind in "OSU" or array.dtype.names:
+        if array.dtype.kind in "OSUMm" or array.dtype.names:
             raise InputError(f"this {type(a).__name__} is not an array of numbers")
         whole_steps = all(stride % array.itemsize == 0 for stride in array.strides)
         if array.dtype.isnative and array.flags.aligned and whole_steps:
             return array
         return array.astype(array.dtype.newbyteorder("="))
 
-    def type_name(self, dtype: object) -> str:
-        return str(self.module.dtype(dtype).name)
+    def type_name(self, dtype: Any) -> str:  # noqa: ANN401
+        try:
+            return str(np.dtype(dtype).name)
+        except TypeError as error:
+            raise InputError(f"{dtype!r} is not a type of NumPy's") from error
 
     def address(self, a: Array) -> int:
         return int(a.ctypes.data)
@@ -58,8 +72,7 @@ class NumPy:
         return Place()
 
     def empty(self, shape: tuple[int, ...], type_name: str, beside: Array) -> Array:
-        with self.place(beside).select():
-            return self.module.empty(shape, type_name)
+        return self.module.empty(shape, type_name)
 
     def cast(self, a: Array, type_name: str) -> Array:
         return a.astype(type_name, copy=False)
@@ -73,8 +86,18 @@ class CuPy(NumPy):
     def __init__(self) -> None:
         self.module = sys.modules["cupy"]
 
-    def plain(self, a: object) -> Array:
+    def plain(self, a: Array) -> Array:
+        # CuPy casts and copies on the current GPU, and on that one's stream.
+        if a.device.id != self.module.cuda.Device().id:
+            raise InputError(
+                f"a CuPy array is on GPU {a.device.id}, which is not the current one; "
+                "make the call inside `with array.device:`"
+            )
         return a
+
+    def empty(self, shape: tuple[int, ...], type_name: str, beside: Array) -> Array:
+        with self.place(beside).select():
+            return self.module.empty(shape, type_name)
 
     def address(self, a: Array) -> int:
         return int(a.data.ptr)
@@ -83,7 +106,10 @@ class CuPy(NumPy):
         cuda, gpu = self.module.cuda, a.device.id
         with cuda.Device(gpu):
             stream = cuda.get_current_stream()
-        return Place(gpu, stream.ptr, stream, lambda: cuda.Device(gpu), a.device.synchronize)
+        thread = threading.get_ident() if stream.ptr == PER_THREAD_STREAM else None
+        return Place(
+            gpu, stream.ptr, stream, lambda: cuda.Device(gpu), a.device.synchronize, thread
+        )
 
 
 class PyTorch(NumPy):
@@ -93,10 +119,12 @@ class PyTorch(NumPy):
     def plain(self, a: Array) -> Array:
         if a.device.type not in ("cpu", "cuda"):
             raise InputError(f"a tensor is on the device {a.device}; move it to a CPU or CUDA one")
-        return a.detach().resolve_conj().resolve_neg()
+        return a.detach().to_dense().resolve_conj().resolve_neg()
 
     def type_name(self, dtype: object) -> str:
-        return str(dtype).removeprefix("torch.")
+        if isinstance(dtype, self.module.dtype):
+            return str(dtype).removeprefix("torch.")
+        return dtype if isinstance(dtype, str) else super().type_name(dtype)
 
     def address(self, a: Array) -> int:
         return int(a.data_ptr())
@@ -114,6 +142,8 @@ class PyTorch(NumPy):
         )
 
     def empty(self, shape: tuple[int, ...], type_name: str, beside: Array) -> Array:
+        if not isinstance(getattr(self.module, type_name, None), self.module.dtype):
+            raise InputError(f"{type_name!r} is not a type of PyTorch's")
         return self.module.empty(shape, dtype=getattr(self.module, type_name), device=beside.device)
 
     def cast(self, a: Array, type_name: str) -> Array:

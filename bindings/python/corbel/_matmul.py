@@ -7,7 +7,10 @@ from typing import Literal
 from . import _arrays, _core
 from ._errors import InputError
 from ._libraries import Array, Place, library
-from ._records import Device
+from ._records import Device, require_choice
+from ._sparse import is_sparse
+
+Activation = Literal["relu", "gelu"]
 
 
 def matmul(
@@ -18,7 +21,7 @@ def matmul(
     c: Array = None,
     beta: float = 1.0,
     bias: Array = None,
-    activation: Literal["relu", "gelu"] | None = None,
+    activation: Activation | None = None,
     dtype: object = None,
     scale_a: Array = None,
     scale_b: Array = None,
@@ -32,9 +35,13 @@ def matmul(
     Each of a, b and c is a matrix or a stack of them, and b may be a vector. a and b have one real
     type, from float64 down to the 8-bit ones. Sums are in float32 or float64, and the result is in
     `dtype`: by default that of a, or float32 for 8-bit inputs. The bias has the shape (n,) or
-    (m, 1). Scales are numbers, or float32 arrays of one. Complex matrices take none of these
-    extras. `verify` tests the product by checksums, and `tf32` lets a GPU round float32 inputs.
+    (m, 1). "gelu" is the tanh form. Scales are numbers, or float32 arrays of one, and are not for
+    float64 matrices. Complex matrices take none of these extras. `verify` tests the product by
+    checksums, and `tf32` lets a GPU round float32 inputs.
     """
+    if is_sparse(a) or is_sparse(b):
+        raise InputError("matmul is for dense matrices; use ResidentMatrix(a) @ b for a sparse one")
+    require_choice("device", device, Device)
     a, b = _arrays.plain(a), _arrays.plain(b)
     is_vector = b.ndim == 1
     b = b[:, None] if is_vector else b
@@ -55,18 +62,19 @@ def matmul(
         return d[..., 0] if is_vector else d
 
     default = "float32" if name.startswith("float8") else name
-    d = _arrays.empty(shape, default if dtype is None else library(a).type_name(dtype), on_gpu)
+    d = _arrays.empty(shape, default if dtype is None else library(on_gpu).type_name(dtype), on_gpu)
     product = _core.Matmul(*map(_arrays.buffer, (a, b, d)))
-    product.alpha, product.tf32, product.verify = alpha, tf32, verify
+    product.alpha, product.tf32, product.verify = _real("alpha", alpha), bool(tf32), bool(verify)
     if c is not None:
         c = _addend(_arrays.plain(c)[..., None] if is_vector else _arrays.plain(c), shape)
-        product.add(beta, _arrays.buffer(c))
+        product.add(_real("beta", beta), _arrays.buffer(c))
     if bias is not None:
         bias = _bias(_arrays.plain(bias), shape, is_vector)
         product.add_bias(_arrays.buffer(bias), bias.ndim == 1)
     if activation is not None:
+        require_choice("activation", activation, Activation)
         product.activate(activation)
-    scales = [_scale(x) for x in (scale_a, scale_b, scale_d)]
+    scales = [_scale(x, name) for x in (scale_a, scale_b, scale_d)]
     product.scale(*(None if x is None else _arrays.buffer(x) for x in scales))
     with home.using(*(x for x in (a, b, c, bias, *scales) if x is not None)):
         multiplier.matmul(product)
@@ -104,9 +112,20 @@ def _bias(bias: Array, shape: tuple[int, ...], is_vector: bool) -> Array:
     return _arrays.packed(bias)
 
 
-def _scale(scale: Array) -> Array:
+def _real(what: str, number: Array) -> float:
+    if isinstance(number, float):
+        return number
+    array = _arrays.plain(number)
+    if array.ndim != 0 or _arrays.is_complex(_arrays.type_name(array)):
+        raise InputError(f"{what} is {number!r}, and must be one real number")
+    return float(array)
+
+
+def _scale(scale: Array, name: str) -> Array:
     if scale is None:
         return None
+    if name == "float64":
+        raise InputError("scales are float32, which would round a float64 product; use alpha")
     number = _arrays.cast(_arrays.plain(scale), "float32").reshape(-1)
     if len(number) != 1:
         raise InputError("a scale must be one number, for the whole matrix")

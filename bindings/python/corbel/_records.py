@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple, TypedDict
+from typing import Any, Literal, NamedTuple, TypedDict, get_args
 
 import numpy as np
 from numpy.typing import NDArray
+
+from ._errors import InputError
 
 Device = Literal["auto", "cpu", "gpu"]
 Trans = Literal["N", "T", "H"]
@@ -39,6 +41,18 @@ class Options(TypedDict, total=False):
     """Bytes on the device that factors."""
     schur_rows: Integers
     """The rows and columns of the Schur complement."""
+
+
+def plain_options(options: Options) -> dict[str, Any]:
+    """With Python's own numbers and lists in the place of any library's."""
+    given: dict[str, Any] = dict(options)
+    return {key: x.tolist() if hasattr(x, "tolist") else x for key, x in given.items()}
+
+
+def require_choice(what: str, value: object, literal: object) -> None:
+    if not isinstance(value, str) or value not in get_args(literal):
+        names = ", ".join(map(repr, get_args(literal)))
+        raise InputError(f"{what} is {value!r}, and must be one of {names}")
 
 
 class Inertia(NamedTuple):

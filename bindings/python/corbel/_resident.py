@@ -7,7 +7,7 @@ import numpy as np
 from . import _arrays, _core
 from ._errors import InputError
 from ._libraries import Array
-from ._records import Device, Trans
+from ._records import Device, Trans, require_choice
 from ._sparse import is_sparse, to_sparse
 
 
@@ -18,6 +18,7 @@ class ResidentMatrix:
     """
 
     def __init__(self, a: Array, *, device: Device = "auto") -> None:
+        require_choice("device", device, Device)
         matrix = to_sparse(a, csr=True) if is_sparse(a) else None
         values = _arrays.plain(a) if matrix is None else matrix.values
         shape = tuple(values.shape) if matrix is None else matrix.shape
@@ -48,8 +49,9 @@ class ResidentMatrix:
         """Either "cpu" or "gpu"."""
         return self._matrix.device()
 
-    def multiply(self, x: Array, *, trans: Trans = "N") -> Array:
+    def matvec(self, x: Array, *, trans: Trans = "N") -> Array:
         """A x for a vector or matrix x, where x is, in the precision of A."""
+        require_choice("trans", trans, Trans)
         rows, columns = self._shape if trans == "N" else self._shape[::-1]
 
         def work(x: Array) -> Array:
@@ -64,10 +66,7 @@ class ResidentMatrix:
         return y[:, 0] if x.ndim == 1 else y
 
     def __matmul__(self, x: Array) -> Array:
-        return self.multiply(x)
-
-    def matvec(self, x: Array) -> Array:
-        return self.multiply(x)
+        return self.matvec(x)
 
     def rmatvec(self, x: Array) -> Array:
-        return self.multiply(x, trans="H")
+        return self.matvec(x, trans="H")

@@ -17,6 +17,8 @@ class Sparse:
     """Offsets for "csr", and otherwise an index for each entry. Likewise `columns` for "csc"."""
     columns: Array
     values: Array
+    converted_from: str | None = None
+    """The caller's sparse layout, if `values` are not in the order of its `data`."""
 
     def buffers(self, name: str, triangle: str) -> _core.SparseBuffers:
         rows, columns = self.shape
@@ -43,6 +45,15 @@ def is_sparse(a: Array) -> bool:
     return str(a.layout) != "torch.strided" if is_tensor(a) else hasattr(a, "tocsr")
 
 
+def require_own_order(converted_from: str | None) -> None:
+    """For values that come without their matrix."""
+    if converted_from is not None:
+        raise InputError(
+            f"the matrix was converted from the layout {converted_from}, which reordered its "
+            "values; give whole matrices, or start from CSR, CSC or COO"
+        )
+
+
 def to_sparse(a: Array, *, csr: bool = False) -> Sparse:
     """CSR, CSC and COO matrices are taken as they are, unless `csr`. Any other is converted."""
     if not is_sparse(a):
@@ -53,8 +64,8 @@ def to_sparse(a: Array, *, csr: bool = False) -> Sparse:
         return _from_tensor(a.detach(), csr)
     if not is_sparse(a):
         a = _compress(a)
-    if csr or a.format not in ("csr", "csc", "coo"):
-        a = a.tocsr()
+    if a.format != "csr" and (csr or a.format not in ("csc", "coo")):
+        return replace(to_sparse(a.tocsr()), converted_from=a.format)
     if a.format == "coo":
         return Sparse("coo", a.shape, a.row, a.col, _arrays.plain(a.data))
     indices = (a.indptr, a.indices) if a.format == "csr" else (a.indices, a.indptr)
@@ -72,6 +83,8 @@ def _compress(a: Array) -> Array:
 
 def _from_tensor(a: Array, csr: bool) -> Sparse:
     layout, shape = str(a.layout).removeprefix("torch.sparse_"), tuple(a.shape)
+    if layout != "torch.strided" and a.dense_dim() > 0:
+        raise InputError("a sparse tensor has a dense dimension; make it sparse in both")
     if layout == "csc" and not csr:
         return Sparse("csc", shape, a.row_indices(), a.ccol_indices(), _arrays.plain(a.values()))
     if layout == "coo" and not csr:
@@ -79,7 +92,8 @@ def _from_tensor(a: Array, csr: bool) -> Sparse:
         rows, columns = a._indices()
         return Sparse("coo", shape, rows, columns, _arrays.plain(a._values()))
     if layout != "csr":
-        a = a.to_sparse().to_sparse_csr()
+        converted = _from_tensor(a.to_sparse().to_sparse_csr(), csr)
+        return converted if layout == "torch.strided" else replace(converted, converted_from=layout)
     return Sparse("csr", shape, a.crow_indices(), a.col_indices(), _arrays.plain(a.values()))
 
 

@@ -25,16 +25,16 @@ std::vector<To> convert_each(const std::vector<From>& list, To (*convert)(const 
 void bind_uniform(nb::class_<Batch>& batch) {
   batch.def("analyse", method<Batch, const SparseBuffers&, Member>(
                            []<class T>(BatchSolver<T>& self, const SparseBuffers& a, Member count) {
-                             const nb::gil_scoped_release release;
+                             const GilRelease release;
                              self.analyse(to_view<T>(a), count);
                            }));
   batch.def("factor", method<Batch, In, bool>([]<class T>(BatchSolver<T>& self, In a, bool again) {
-              const nb::gil_scoped_release release;
+              const GilRelease release;
               again ? self.refactor(to_span<T>(a)) : self.factor(to_span<T>(a));
             }));
   batch.def("solve",
             method<Batch, In, In, Name>([]<class T>(BatchSolver<T>& self, In b, In x, Name op) {
-              const nb::gil_scoped_release release;
+              const GilRelease release;
               self.solve(to_columns<const T>(b), to_columns<T>(x), to_operation(op));
             }));
 }
@@ -42,18 +42,18 @@ void bind_uniform(nb::class_<Batch>& batch) {
 void bind_lists(nb::class_<Batch>& batch) {
   using Matrices = const std::vector<SparseBuffers>&;
   batch.def("analyse_each", method<Batch, Matrices>([]<class T>(BatchSolver<T>& self, Matrices a) {
-              const nb::gil_scoped_release release;
+              const GilRelease release;
               self.analyse(convert_each(a, to_view<T>));
             }));
   batch.def("factor_each",
             method<Batch, Each, bool>([]<class T>(BatchSolver<T>& self, Each a, bool again) {
-              const nb::gil_scoped_release release;
+              const GilRelease release;
               const auto values = convert_each(a, to_span<T>);
               again ? self.refactor(values) : self.factor(values);
             }));
   batch.def("solve_each", method<Batch, Each, Each, Name>(
                               []<class T>(BatchSolver<T>& self, Each b, Each x, Name op) {
-                                const nb::gil_scoped_release release;
+                                const GilRelease release;
                                 self.solve(convert_each(b, to_columns<const T>),
                                            convert_each(x, to_columns<T>), to_operation(op));
                               }));

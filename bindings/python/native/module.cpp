@@ -3,6 +3,8 @@
 #include <corbel/batch_solver.hpp>
 #include <corbel/io.hpp>
 
+#include <omp.h>
+
 #include "arrays.hpp"
 #include "choices.hpp"
 
@@ -54,9 +56,18 @@ void bind_files(nb::module_& module) {
   });
 }
 
+/// Ends the calling thread's OpenMP team, which the next parallel region starts anew.
+void end_threads() {
+  const int threads = omp_get_max_threads();  // GCC's runtime forgets it
+  omp_pause_resource_all(omp_pause_soft);
+  omp_set_num_threads(threads);
+}
+
 void bind(nb::module_& module) {
   nb::register_exception_translator(translate);
+  nb::set_leak_warnings(false);  // a daemon thread still holds its objects at the exit
   module.attr("version") = CORBEL_VERSION_TEXT;
+  module.def("end_threads", end_threads);
   using Sizes = std::vector<std::int64_t>;
   nb::class_<Buffer>(module, "Buffer")
       .def(nb::init<nb::object, std::uintptr_t, std::string, Sizes, Sizes>());

@@ -5,6 +5,8 @@
 
 #include <nanobind/nanobind.h>
 
+#include "gil.hpp"
+
 namespace corbel::python {
 
 namespace nb = nanobind;
@@ -13,13 +15,6 @@ namespace nb = nanobind;
 Options to_options(const nb::dict& arguments, std::uintptr_t stream);
 nb::dict to_dict(const Report& report);
 nb::tuple to_tuple(const Inertia& inertia);
-
-/// Returns work(), during which other Python threads may run.
-template <class Work>
-auto without_gil(Work&& work) {
-  const nb::gil_scoped_release release;
-  return work();
-}
 
 void bind_solver(nb::module_& module);
 void bind_batch(nb::module_& module);

@@ -1,6 +1,4 @@
 // Options from keyword arguments, and reports as dictionaries.
-#include <chrono>
-
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
@@ -11,20 +9,6 @@
 
 namespace corbel::python {
 namespace {
-
-/// Taking the GIL from a busy thread costs Python's switch interval of 5 ms, so do it seldom.
-constexpr std::chrono::milliseconds signal_interval(50);
-
-/// Whether a signal handler has raised an exception, which then stays pending.
-bool is_interrupted() {
-  thread_local std::chrono::steady_clock::time_point next_look;
-  const auto now = std::chrono::steady_clock::now();
-  if (now < next_look) return false;
-  const nb::gil_scoped_acquire gil;
-  if (PyErr_Occurred() != nullptr || PyErr_CheckSignals() != 0) return true;
-  next_look = now + signal_interval;
-  return false;
-}
 
 void set(Options& options, std::string_view key, nb::handle value) {
   const auto take = [&]<class Member>(Member& member) {

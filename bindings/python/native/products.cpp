@@ -97,11 +97,11 @@ void bind_multiplier(nb::module_& module) {
            })
       .def("matmul",
            [](Multiplier& self, const Matmul& product) {
-             const nb::gil_scoped_release release;
+             const GilRelease release;
              self.matmul(product);
            })
       .def("gemv", [](Multiplier& self, In a, In x, In y) {
-        const nb::gil_scoped_release release;
+        const GilRelease release;
         with_scalar(a.type, [&]<class T>(T /*type*/) {
           self.gemv<T>(to_strided<const T>(a), to_product<T>(x, y, "N"));
         });
@@ -112,7 +112,7 @@ void bind_resident(nb::module_& module) {
   nb::class_<Resident>(module, "Resident")
       .def_static("dense",
                   [](In a, Name device, std::uintptr_t stream) {
-                    const nb::gil_scoped_release release;
+                    const GilRelease release;
                     return with_scalar(a.type, [&]<class T>(T /*type*/) -> Resident {
                       return ResidentMatrix<T>(to_strided<const T>(a),
                                                to_product_options(device, stream));
@@ -121,7 +121,7 @@ void bind_resident(nb::module_& module) {
       .def_static("sparse",
                   [](std::int64_t rows, std::int64_t columns, In offsets, In indices, In values,
                      Name device, std::uintptr_t stream) {
-                    const nb::gil_scoped_release release;
+                    const GilRelease release;
                     return with_scalar(values.type, [&]<class T>(T /*type*/) -> Resident {
                       const CsrView<T> a{rows, columns, to_indices(offsets), to_indices(indices),
                                          to_span<T>(values)};
@@ -131,7 +131,7 @@ void bind_resident(nb::module_& module) {
       .def("device", method<Resident>([](auto& self) { return to_string(self.device()); }))
       .def("multiply", method<Resident, In, In, Name>(
                            []<class T>(ResidentMatrix<T>& self, In x, In y, Name operation) {
-                             const nb::gil_scoped_release release;
+                             const GilRelease release;
                              self.multiply(to_product<T>(x, y, operation));
                            }));
 }

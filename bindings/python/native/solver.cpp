@@ -17,18 +17,18 @@ using Name = const std::string&;
 void bind_phases(nb::class_<Solver>& solver) {
   solver.def("factor", method<Solver, const SparseBuffers&>(
                            []<class T>(SparseSolver<T>& self, const SparseBuffers& a) {
-                             const nb::gil_scoped_release release;
+                             const GilRelease release;
                              const SparseView<T> view = to_view<T>(a);
                              self.analyse(view);
                              self.factor(view.values);
                            }));
   solver.def("refactor", method<Solver, In>([]<class T>(SparseSolver<T>& self, In values) {
-               const nb::gil_scoped_release release;
+               const GilRelease release;
                self.refactor(to_span<T>(values));
              }));
   solver.def("solve",
              method<Solver, In, In, Name>([]<class T>(SparseSolver<T>& self, In b, In x, Name op) {
-               const nb::gil_scoped_release release;
+               const GilRelease release;
                self.solve(to_columns<const T>(b), to_columns<T>(x), to_operation(op));
              }));
 }
@@ -62,7 +62,7 @@ void bind_properties(nb::class_<Solver>& solver) {
 
 void bind_schur(nb::class_<Solver>& solver) {
   solver.def("schur_complement", method<Solver, In>([]<class T>(SparseSolver<T>& self, In s) {
-               const nb::gil_scoped_release release;
+               const GilRelease release;
                self.schur_complement(to_columns<T>(s));
              }));
   solver.def("sparse_schur_complement", method<Solver>([](auto& self) {
@@ -70,12 +70,12 @@ void bind_schur(nb::class_<Solver>& solver) {
              }));
   solver.def("condense",
              method<Solver, In, In, Name>([]<class T>(SparseSolver<T>& self, In b, In g, Name op) {
-               const nb::gil_scoped_release release;
+               const GilRelease release;
                self.condense(to_columns<const T>(b), to_columns<T>(g), to_operation(op));
              }));
   solver.def("expand", method<Solver, In, In, In, Name>(
                            []<class T>(SparseSolver<T>& self, In b, In x2, In x, Name op) {
-                             const nb::gil_scoped_release release;
+                             const GilRelease release;
                              self.expand(to_columns<const T>(b), to_columns<const T>(x2),
                                          to_columns<T>(x), to_operation(op));
                            }));

@@ -34,6 +34,15 @@ def test_members_of_different_sizes_and_kinds(library, random):
     assert batch.inertia(1) == (0, 16, 0)
 
 
+def test_a_stack_of_matrices_is_not_taken_for_values(random):
+    stack, b = random.dense(2, 3, 3), random.dense(2, 3, 1)
+    batch = corbel.factorize_batch(stack)
+    batch.refactor(2 * stack)
+    assert_allclose(2 * stack @ batch.solve(b), b)
+    with pytest.raises(corbel.InputError, match="pattern"):
+        corbel.factorize_batch([scipy.sparse.csc_array(a) for a in stack]).refactor(stack)
+
+
 def test_a_failed_member_spoils_no_other():
     values = np.array([[2.0, 1, 1, 2], [1, 1, 1, 1], [np.nan, 0, 0, 1], [1, 0, 0, 1]])
     with pytest.raises(corbel.BatchError) as caught:
@@ -59,6 +68,10 @@ def test_names_bad_input(random):
         lambda: batch.refactor([a, a.T.tocsr()]),
         lambda: batch.solve(np.ones((3, 6))),
         lambda: batch.solve(np.ones((2, 5))),
+        lambda: batch.solve(np.ones((2, 12))),
+        lambda: batch.solve(np.ones((2, 6)), trans=True),
+        lambda: corbel.factorize_batch([a, np.eye(2)]).solve(np.ones((2, 8))),
+        lambda: corbel.factorize_batch([np.eye(1), np.eye(3)]).refactor(np.ones((2, 2))),
         lambda: batch.solve([np.ones(6), np.ones(6) * 1j]),
         lambda: batch.set_active([True]),
         lambda: batch.report(2),

@@ -1,4 +1,6 @@
+import pickle
 import signal
+import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -31,6 +33,27 @@ def test_sees_a_pattern_that_was_changed_in_place():
     a.indices[:] = [1, 0]
     factor.refactor(a)
     assert factor.solve([1, 4]).tolist() == [2, 1]
+
+
+def test_refuses_values_in_the_order_of_a_converted_layout(random):
+    a = scipy.sparse.bsr_array(random.dense(4, 4), blocksize=(2, 2))
+    factor, batch, values = corbel.factorize(a), corbel.factorize_batch([a, a]), a.data.ravel()
+    calls = [
+        lambda: factor.refactor(values),
+        lambda: batch.refactor([values, values]),
+        lambda: corbel.factorize_batch(a, [values]),
+    ]
+    for call in calls:
+        with pytest.raises(corbel.InputError, match="layout bsr"):
+            call()
+    factor.refactor(a.tocsr())
+    factor.refactor(2 * a.tocsr().data)
+    assert_allclose(a @ factor.solve(np.ones(4)), 0.5)
+
+
+def test_says_that_it_cannot_be_pickled():
+    with pytest.raises(TypeError, match="cannot be pickled"):
+        pickle.dumps(corbel.factorize(np.eye(2)))
 
 
 def test_stays_usable_after_bad_values(random):
@@ -133,6 +156,43 @@ def test_other_threads_run_and_a_signal_interrupts():
         factor.inertia()
     factor.refactor(small)
     assert_allclose(small @ factor.solve(np.ones(9)), 1)
+
+
+def test_a_signal_handler_cannot_change_a_factor_that_is_at_work():
+    small, large = corbel.model_problem("poisson2d-3"), corbel.model_problem("poisson3d-70")
+    factor = corbel.factorize(small, device="cpu", threads=1)
+
+    def meddle(_, frame):
+        if frame.f_code.co_name == "_factor" and factor.shape == large.shape:
+            signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+            factor.refactor(small)
+
+    handler = signal.signal(signal.SIGVTALRM, meddle)
+    try:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0.05, 0.05)
+        with pytest.raises(corbel.InputError, match="signal handler"):
+            factor.refactor(large)
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        signal.signal(signal.SIGVTALRM, handler)
+
+
+def test_python_may_exit_while_a_daemon_thread_solves():
+    program = """if True:
+        import threading, time, corbel
+        a, has_solved = corbel.model_problem("poisson3d-12"), threading.Event()
+        def work():
+            while True:
+                corbel.solve(a, a.diagonal(), device="cpu", threads=1)
+                has_solved.set()
+        class SlowExit:
+            def __del__(self, sleep=time.sleep):
+                sleep(0.2)
+        time.slow_exit = SlowExit()
+        threading.Thread(target=work, daemon=True).start()
+        has_solved.wait()
+    """
+    subprocess.run([sys.executable, "-c", program], check=True, timeout=120)
 
 
 @pytest.mark.gpu

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import scipy.sparse
 from numpy.testing import assert_allclose
 from scipy.sparse.linalg import cg
 
@@ -38,6 +39,13 @@ def test_matmul_of_a_vector_with_bias_and_scales(random):
     a, x, y = (random.dense(*shape, dtype=np.float16) for shape in ((6, 4), (4,), (6,)))
     d = corbel.matmul(a, x, c=y, bias=y, scale_a=2, scale_d=np.float32(0.5), dtype=np.float32)
     assert_allclose(d, a.astype(np.float32) @ x + y, atol=1e-5)
+    with pytest.raises(corbel.InputError, match="one number"):
+        corbel.matmul(a, x, scale_a=[1, 2])
+
+
+def test_matmul_takes_the_type_of_its_result_from_numpy_too(library):
+    a = library.dense(np.eye(2, dtype=np.float32))
+    assert library.host(corbel.matmul(a, a, dtype=np.float16)).dtype == np.float16
 
 
 @pytest.mark.parametrize("name", ["bfloat16", "float8_e4m3fn", "float8_e5m2"])
@@ -61,7 +69,11 @@ def test_matmul_of_the_types_that_only_pytorch_has(library, random, name):
         (np.ones((3, 2)), {"bias": np.ones(4)}),
         (np.ones((3, 2)), {"c": np.ones((2, 4))}),
         (np.ones((3, 2)), {"activation": "tanh"}),
-        (np.ones((3, 2)), {"scale_a": [1, 2]}),
+        (np.ones((3, 2)), {"scale_a": 0.1}),
+        (np.ones((3, 2)), {"alpha": 1j}),
+        (np.ones((3, 2)), {"dtype": "quad"}),
+        (np.ones((3, 2)), {"device": 0}),
+        (scipy.sparse.csr_array(np.ones((3, 2))), {}),
     ],
 )
 def test_matmul_names_bad_input(b, arguments):
@@ -79,7 +91,7 @@ def test_resident_matrix(library, random, dtype, layout):
     x, y = random.dense(30, 3, dtype=np.complex128), random.dense(18, dtype=dtype)
     tolerance = 200 * np.finfo(dtype).eps
     assert_allclose(library.host(resident @ library.dense(x)), a @ x, atol=tolerance)
-    adjoint = library.host(resident.multiply(library.dense(y), trans="H"))
+    adjoint = library.host(resident.matvec(library.dense(y), trans="H"))
     assert_allclose(adjoint, a.conj().T @ y, atol=tolerance)
     with pytest.raises(corbel.InputError, match="must have 30 rows"):
         resident @ library.dense(y)

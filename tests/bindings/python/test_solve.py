@@ -1,4 +1,6 @@
+import multiprocessing
 import pickle
+from functools import partial
 
 import numpy as np
 import pytest
@@ -63,6 +65,21 @@ def test_small_cases():
     assert corbel.solve(duplicates, scipy.sparse.csr_array([[8.0]])).tolist() == [[2]]
 
 
+def test_takes_a_sparse_b_and_arrays_for_options(library, random):
+    a, order = random.sparse(6), library.dense(np.arange(6))
+    x = corbel.solve(library.sparse(a), library.sparse(a), permutation=order, check=np.True_)
+    assert_allclose(library.host(x), np.eye(6), atol=1e-13)
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_forked_process_solves_after_its_parent():
+    a, b = corbel.model_problem("poisson3d-16"), np.ones(16**3)
+    solve = partial(corbel.solve, a, b, device="cpu", threads=2)
+    x = solve()
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert_allclose(pool.apply_async(solve).get(timeout=120), x)
+
+
 def test_one_triangle_stands_for_both(random):
     a, b = corbel.model_problem("poisson2d-6"), random.dense(36)
     assert_allclose(a @ corbel.solve(scipy.sparse.tril(a), b, triangle="lower"), b, atol=1e-13)
@@ -78,6 +95,8 @@ def test_one_triangle_stands_for_both(random):
         (np.eye(2), None, {}, "not an array"),
         (np.eye(2), ["1", "2"], {}, "not an array"),
         (np.eye(2), [[1], [1, 2]], {}, "not an array"),
+        (np.eye(2), np.ones(2, "m8[s]"), {}, "not an array"),
+        (np.eye(2), np.ma.array([1, 1], mask=[0, 1]), {}, "masked"),
         (np.eye(2), [1, np.nan], {}, "NaN"),
         ([[1, 0], [0, np.inf]], [1, 1], {}, "Inf"),
         (np.eye(2, dtype=np.longdouble), [1, 1], {}, "not supported"),
