@@ -2,26 +2,11 @@
 #include <algorithm>
 #include <vector>
 
+#include "dense/spectral/cpu/gemv.hpp"
 #include "dense/spectral/kernels.hpp"
-
-template <class T>
-using Gemv = void(const char*, const int*, const int*, const T*, const T*, const int*, const T*,
-                  const int*, const T*, T*, const int*, std::size_t);
-
-extern "C" {
-Gemv<float> sgemv_;
-Gemv<double> dgemv_;
-Gemv<std::complex<float>> cgemv_;
-Gemv<std::complex<double>> zgemv_;
-}
 
 namespace corbel::cyclic::spectral {
 namespace {
-
-Gemv<float>* gemv_for(float /*type*/) { return sgemv_; }
-Gemv<double>* gemv_for(double /*type*/) { return dgemv_; }
-Gemv<std::complex<float>>* gemv_for(std::complex<float> /*type*/) { return cgemv_; }
-Gemv<std::complex<double>>* gemv_for(std::complex<double> /*type*/) { return zgemv_; }
 
 /// Columns of a Hermitian matrix taken at once: few, so that they are still in the cache when they
 /// are read the second time.
@@ -136,16 +121,6 @@ class Steps {
       const Index end = axis.run_end(first);
       for (Index i = first; i < end; ++i) body(local++, i);
     }
-  }
-
-  /// y += alpha op(A) x.
-  static void add_product(Operation operation, T alpha, const Block& a, const T* x, T* y) {
-    if (a.empty()) return;
-    const int stride = static_cast<int>(a.stride);
-    const int unit = 1;
-    const T one = 1;
-    gemv_for(one)(operation == as_is ? "N" : "C", &a.rows, &a.columns, &alpha, a.as<T>(), &stride,
-                  x, &unit, &one, y, &unit, 1);
   }
 
   /// Adds the products with the lower triangle, and with the adjoint of what is below the diagonal.
