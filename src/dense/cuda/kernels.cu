@@ -155,7 +155,7 @@ __global__ void find_maxima(Maxima<R> job) {
 #pragma unroll 8
   for (Offset i = first + cuda::lane_index(); i < end; i += warp_size) {
     const R size = std::fabs(job.a[i + j * job.stride]);
-    largest = std::fmax(largest, size == size ? size : R(INFINITY));
+    largest = std::fmax(largest, std::isnan(size) ? R(INFINITY) : size);
   }
   for (int distance = 1; distance < warp_size; distance *= 2) {
     largest = std::fmax(largest, cuda::from_lane(largest, cuda::lane_index() ^ distance));
