@@ -19,18 +19,22 @@ def main() -> None:
     a = corbel.model_problem(arguments.model)
     b = np.ones(a.shape[0])
 
-    whole, inside = [], []
+    whole, added = [], []
     for _ in range(arguments.repeats):
         start = time.perf_counter()
         corbel.solve(a, b, device="cpu")
         whole.append(time.perf_counter() - start)
+
+        # The same work, but with a report of the time in C++ during these very calls.
+        start = time.perf_counter()
         factor = corbel.factorize(a, device="cpu")
         factor.solve(b)
-        report = factor.report
-        inside.append(report.analysis_seconds + report.factor_seconds + report.solve_seconds)
+        seconds, report = time.perf_counter() - start, factor.report
+        phases = report.analysis_seconds + report.factor_seconds + report.solve_seconds
+        added.append(seconds / phases - 1)
         del factor
-    ours, phases = statistics.median(whole), statistics.median(inside)
-    print(f"corbel.solve: {ours:.4f} s, {ours / phases - 1:+.1%} on the C++ phases' {phases:.4f} s")
+    ours = statistics.median(whole)
+    print(f"corbel.solve: {ours:.3f} s; Python adds {statistics.median(added):.1%} to the C++ time")
 
     by_columns = a.tocsc()
     start = time.perf_counter()
