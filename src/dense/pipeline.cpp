@@ -70,9 +70,13 @@ void run_pipeline(Mesh& mesh, const std::vector<Step>& steps, const Stages& stag
 }
 
 Index gathered_width(Mesh& mesh, const Matrix& a) {
+  // cuSOLVER's workspace is somewhat larger than the panel, and its size must fit an int.
+  constexpr Index most_entries = 1 << 30;
   const Tuning tuning = mesh.backend().tuning(std::min(a.rows.size, a.columns.size));
-  return a.rows.ranks == 1 ? tuning.panel
+  const Index widest = a.rows.ranks == 1
+                           ? tuning.panel
                            : affordable_width(mesh, tuning, a.rows.size, a.columns.size);
+  return std::clamp(most_entries / std::max(a.rows.size, 1), 1, widest);
 }
 
 void on_gathered(Mesh& mesh, Queue& queue, const Matrix& panel,

@@ -2,6 +2,7 @@
 // the ranks spend.
 #include "dense/harness.hpp"
 #include "dense/late_backend.hpp"
+#include "dense/pipeline.hpp"
 #include "numeric/cuda/executor.hpp"
 
 namespace corbel::test {
@@ -139,6 +140,19 @@ TEST(Spending, OneRankWaitsForItsDeviceNoMoreWithMorePanels) {
     waits(60);  // fills the pool
     EXPECT_EQ(waits(60), waits(10));
   });
+}
+
+TEST(Spending, APanelsEntriesCanBeCountedIn32Bits) {
+  for (const int grid_rows : {1, 2}) {
+    on_grid(grid_rows, 1, Type::real_single, [](Case& c) {
+      for (const Index rows : {1 << 25, 2'000'000'000}) {
+        const Matrix a{{}, c.mesh().row_axis(rows, 256), c.mesh().column_axis(512, 256)};
+        const Offset width = gathered_width(c.mesh(), a);
+        EXPECT_GE(width, 1);
+        EXPECT_LE(width * rows, std::numeric_limits<int>::max());
+      }
+    });
+  }
 }
 
 // A panel that is gathered must not be the whole of a tall, thin matrix.

@@ -126,6 +126,12 @@ int DeviceQueue::reserve_work(const Vendor::Four<Vendor::WorkSize>& size, int m_
   int elements = 0;
   check_status(size[slot(a)](solver(), m_or_upper, a.columns, a.data, stride(a), &elements),
                "cuSOLVER's workspace query");
+  // getrf is not told the size, and would write far beyond a short workspace.
+  if (elements < 0) {
+    throw DeviceError(fmt::format(
+        "a panel of {} rows needs more workspace than cuSOLVER can count; solve on the CPU",
+        a.rows));
+  }
   work_.reserve(std::max(elements, 1) * size_of(a.type));
   return elements;
 }
