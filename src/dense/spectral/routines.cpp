@@ -45,8 +45,8 @@ void require_vector_count(const Call& call, const char* what, Index count, Index
   call.refuse(std::string(what) + " must number " + choices + ", not " + std::to_string(count));
 }
 
-void require_room_for_values(const Call& call, Scalars values, const Matrix& a) {
-  if (a.empty()) return;
+Block take_values(Call& call, Scalars values, const Matrix& a, Access access = Access::write) {
+  if (a.empty()) return {};
   if (values.data == nullptr) call.refuse("`values` is null; every rank needs room for them all");
   const cyclic::Type real = real_type(a.type());
   if (static_cast<cyclic::Type>(values.type) != real) {
@@ -54,16 +54,12 @@ void require_room_for_values(const Call& call, Scalars values, const Matrix& a) 
                 (real == cyclic::Type::real_single ? "float" : "double") +
                 ", the real type of A's precision");
   }
+  const Index count = std::min(a.rows.size, a.columns.size);
+  return call.operand("`values`", {values.data, real, count, 1}, access);
 }
 
-/// Goes through the back end, because the caller's array may be in device memory.
-void deliver(Call& call, const std::vector<double>& values, Scalars to) {
-  if (values.empty()) return;
-  cyclic::Workspace workspace(call.mesh());
-  const Block staged =
-      workspace.block(static_cast<cyclic::Type>(to.type), static_cast<Index>(values.size()));
-  upload_numbers(call.mesh().queue(), {values.begin(), values.end()}, staged);
-  call.mesh().queue().download(staged, Block{to.data, staged.type, staged.rows, 1});
+void deliver(Call& call, const std::vector<double>& values, Block to) {
+  upload_numbers(call.mesh().queue(), {values.begin(), values.end()}, to);
 }
 
 }  // namespace
@@ -74,10 +70,10 @@ void syevd(Grid& grid, Triangle triangle, ConstView a_view, Scalars values,
     call.triangle(triangle);
     const Matrix a = call.matrix("A", a_view, Access::read);
     const Matrix z = take_eigenvectors(call, a, vectors, Access::write);
-    require_room_for_values(call, values, a);
+    const Block w = take_values(call, values, a);
     call.begin();
     call.require_finite("A", a, cyclic::diagonals_of(triangle));
-    deliver(call, cyclic::spectral::syevd(call.mesh(), triangle, a, z), values);
+    deliver(call, cyclic::spectral::syevd(call.mesh(), triangle, a, z), w);
   });
 }
 
@@ -92,18 +88,18 @@ std::int64_t sygvd(Grid& grid, Pencil pencil, Triangle triangle, ConstView a_vie
     call.triangle(triangle);
     const Matrix a = call.matrix("A", a_view, Access::read);
     const Matrix b = call.matrix("B", b_view, Access::update);
-    // Z must come back as it was if B is not definite.
+    // Z and the values must come back as they were if B is not definite.
     const Matrix z = take_eigenvectors(call, a, vectors, Access::update);
     call.require_square("B", b);
     call.require_equal("the order of B", b.rows.size, "the order of A", a.rows.size);
-    require_room_for_values(call, values, a);
+    const Block w = take_values(call, values, a, Access::update);
     call.begin();
     call.require_finite("A", a, cyclic::diagonals_of(triangle));
     call.require_finite("B", b, cyclic::diagonals_of(triangle));
 
     info = potrf(call.mesh(), triangle, b);
     if (info != 0) return;
-    deliver(call, cyclic::spectral::sygvd(call.mesh(), pencil, triangle, a, b, z), values);
+    deliver(call, cyclic::spectral::sygvd(call.mesh(), pencil, triangle, a, b, z), w);
     if (!std::isfinite(largest_entry(call.mesh(), z))) {
       throw AccuracyError("sygvd: an eigenvector is too large for the scalar type; scale B");
     }
@@ -125,10 +121,10 @@ void gesvd(Grid& grid, ConstView a_view, Scalars values, std::optional<View> u_v
       call.require_equal("the columns of V^H", v.columns.size, "the columns of A", a.columns.size);
       require_vector_count(call, "the rows of V^H", v.rows.size, v.columns.size, a);
     }
-    require_room_for_values(call, values, a);
+    const Block w = take_values(call, values, a);
     call.begin();
     call.require_finite("A", a);
-    deliver(call, cyclic::spectral::gesvd(call.mesh(), a, u, v), values);
+    deliver(call, cyclic::spectral::gesvd(call.mesh(), a, u, v), w);
   });
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cfloat>
 
+#include "comm/gpu.hpp"
 #include "dense/late_backend.hpp"
 #include "dense/spectral/families.hpp"
 
@@ -223,6 +224,21 @@ TEST(Spectral, BadInputIsTheSameErrorOnEveryRank) {
     EXPECT_TRUE(fails(inaccurate, "too large", [&] { gesvd(c.grid, overflowing, w); }));
     check_syevd(c, Family::random, n);
   });
+}
+
+TEST(Spectral, AGridOnCpusRefusesDeviceMemoryForTheValues) {
+  if (target != Target::emulator && target != Target::gpu) GTEST_SKIP() << "no device memory";
+  dense::Grid grid(Communicator(), 1, 1, {.device = Device::cpu});
+  double entries[] = {2, 1, 1, 2};
+  const dense::View a{&entries[0], {2, 2, 2}};
+  const auto memory = comm::gpu::allocate(2 * sizeof(double));
+  auto* values = static_cast<double*>(memory.get());
+  const auto refused = [](const std::function<void()>& call) {
+    return fails(Status::invalid_input, "device memory", call);
+  };
+  EXPECT_TRUE(refused([&] { syevd(grid, Triangle::lower, a, values); }));
+  EXPECT_TRUE(refused([&] { (void)sygvd(grid, Pencil::abx, Triangle::lower, a, a, values); }));
+  EXPECT_TRUE(refused([&] { gesvd(grid, a, values); }));
 }
 
 TEST(Spectral, ARankThatRunsOutOfMemoryAnywhereFailsAll) {
