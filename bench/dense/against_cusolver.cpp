@@ -78,6 +78,7 @@ double time_cusolver(Method method, std::int64_t n, double* a,
 void compare(std::int64_t n, std::int64_t block) {
   dense::Grid grid(Communicator(), 1, 1, {.device = Device::gpu});
   const OnCard a(n * n);
+  Verdict verdict;
   print_header({"Routine", "cuSOLVER (s)", "Corbel (s)", "Speed-up", "TFLOP/s", "Backward error"});
   for (const Method method : methods) {
     const RandomMatrix matrix(method, n);
@@ -90,8 +91,9 @@ void compare(std::int64_t n, std::int64_t block) {
     });
     print_row({name_of(method), figure(theirs), figure(ours), figure(theirs / ours),
                figure(flops_of(method, n) / ours / 1e12),
-               scientific(matrix.backward_error(factors.solve_for_ones()))});
+               scientific(verdict.weigh(matrix.backward_error(factors.solve_for_ones())))});
   }
+  verdict.require_right();
 }
 
 }  // namespace

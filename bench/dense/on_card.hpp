@@ -20,6 +20,23 @@ inline void check(cusolverStatus_t status) {
   }
 }
 
+/// Remembers a wrong answer, so that a run prints all its rows before it fails.
+class Verdict {
+ public:
+  /// Returns the relative error that it is given.
+  double weigh(double error) {
+    constexpr double most_error = 1e-10;
+    is_right_ = is_right_ && error <= most_error;
+    return error;
+  }
+  void require_right() const {
+    if (!is_right_) throw AccuracyError("an error in the table is too large, or is NaN and blank");
+  }
+
+ private:
+  bool is_right_ = true;
+};
+
 class OnCard {
  public:
   explicit OnCard(std::size_t count) : count_(count) {

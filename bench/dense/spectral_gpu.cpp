@@ -103,7 +103,7 @@ double time_cusolver(cusolverDnHandle_t handle, const Problem& p) {
 
 /// Errors are probed with a random vector, which takes only O(n²) on the host.
 Cells compare(dense::Grid& grid, cusolverDnHandle_t handle, int n, std::int64_t block,
-              bool symmetric) {
+              bool symmetric, Verdict& verdict) {
   const Problem p(n, symmetric);
   const double ours = time_corbel(grid, p, block);
   const Vector values = p.values.download();
@@ -120,9 +120,9 @@ Cells compare(dense::Grid& grid, cusolverDnHandle_t handle, int n, std::int64_t 
           figure(ours),
           figure(theirs),
           figure(theirs / ours),
-          scientific(residual),
-          scientific(orthogonality),
-          scientific(difference(values, p.values.download()))};
+          scientific(verdict.weigh(residual)),
+          scientific(verdict.weigh(orthogonality)),
+          scientific(verdict.weigh(difference(values, p.values.download())))};
 }
 
 void report(std::int64_t order, std::int64_t block) {
@@ -133,11 +133,13 @@ void report(std::int64_t order, std::int64_t block) {
                                                                                cusolverDnDestroy);
   print_header({"Routine", "n", "Corbel, s", "cuSOLVER, s", "Speedup", "Residual", "Orthogonality",
                 "Values differ by"});
+  Verdict verdict;
   for (const bool symmetric : {true, false}) {
-    compare(grid, handle, warm_up_order, block, symmetric);
+    compare(grid, handle, warm_up_order, block, symmetric, verdict);
     const auto n = static_cast<int>(symmetric ? order : (order + 3) / 4);
-    print_row(compare(grid, handle, n, block, symmetric));
+    print_row(compare(grid, handle, n, block, symmetric, verdict));
   }
+  verdict.require_right();
 }
 
 }  // namespace
