@@ -22,38 +22,38 @@ system::SharedLibrary open(const std::string& stem, int version) {
 
 /// The `?` in a name stands for the type's letter.
 template <class Routine>
-void bind(const system::SharedLibrary& library, Vendor::Four<Routine>& routines, std::string name,
-          std::string complex_name = {}) {
+void look_up(const system::SharedLibrary& library, Vendor::Four<Routine>& routines,
+             std::string name, std::string complex_name = {}) {
   if (complex_name.empty()) complex_name = name;
   const std::size_t letter = name.find('?');
   for (int type = 0; type < 4; ++type) {
     std::string& chosen = type < 2 ? name : complex_name;
     chosen[letter] = "SDCZ"[type];
-    library.bind(routines[type], chosen.c_str());
+    library.look_up(routines[type], chosen.c_str());
   }
 }
 
 Vendor load() {
   Vendor table{};
   const system::SharedLibrary blas = open("libcublas", cuda_major);
-  blas.bind(table.blas.create, "cublasCreate_v2");
-  blas.bind(table.blas.destroy, "cublasDestroy_v2");
-  blas.bind(table.blas.set_stream, "cublasSetStream_v2");
-  bind(blas, table.gemm, "cublas?gemm_v2");
-  bind(blas, table.herk, "cublas?syrk_v2", "cublas?herk_v2");
-  bind(blas, table.trsm, "cublas?trsm_v2");
+  blas.look_up(table.blas.create, "cublasCreate_v2");
+  blas.look_up(table.blas.destroy, "cublasDestroy_v2");
+  blas.look_up(table.blas.set_stream, "cublasSetStream_v2");
+  look_up(blas, table.gemm, "cublas?gemm_v2");
+  look_up(blas, table.herk, "cublas?syrk_v2", "cublas?herk_v2");
+  look_up(blas, table.trsm, "cublas?trsm_v2");
 
   // cuSOLVER's major version is one behind the toolkit's.
   const system::SharedLibrary solver = open("libcusolver", cuda_major - 1);
-  solver.bind(table.solver.create, "cusolverDnCreate");
-  solver.bind(table.solver.destroy, "cusolverDnDestroy");
-  solver.bind(table.solver.set_stream, "cusolverDnSetStream");
-  bind(solver, table.potrf_size, "cusolverDn?potrf_bufferSize");
-  bind(solver, table.getrf_size, "cusolverDn?getrf_bufferSize");
-  bind(solver, table.geqrf_size, "cusolverDn?geqrf_bufferSize");
-  bind(solver, table.potrf, "cusolverDn?potrf");
-  bind(solver, table.getrf, "cusolverDn?getrf");
-  bind(solver, table.geqrf, "cusolverDn?geqrf");
+  solver.look_up(table.solver.create, "cusolverDnCreate");
+  solver.look_up(table.solver.destroy, "cusolverDnDestroy");
+  solver.look_up(table.solver.set_stream, "cusolverDnSetStream");
+  look_up(solver, table.potrf_size, "cusolverDn?potrf_bufferSize");
+  look_up(solver, table.getrf_size, "cusolverDn?getrf_bufferSize");
+  look_up(solver, table.geqrf_size, "cusolverDn?geqrf_bufferSize");
+  look_up(solver, table.potrf, "cusolverDn?potrf");
+  look_up(solver, table.getrf, "cusolverDn?getrf");
+  look_up(solver, table.geqrf, "cusolverDn?geqrf");
   return table;
 }
 
