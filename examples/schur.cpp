@@ -6,7 +6,9 @@
 
 int main() try {
   const auto a = corbel::model_problem<double>("poisson3d-10");
-  corbel::SparseSolver solver(a, {.schur_rows = {0}});
+  corbel::Options options;
+  options.schur_rows = {0};
+  corbel::SparseSolver solver(a, options);
 
   double s = 0;
   solver.schur_complement({&s, 1, 1});

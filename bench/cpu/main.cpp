@@ -62,17 +62,18 @@ using Runner = Attempt<T> (*)(const Trial<T>&);
 
 template <class T>
 std::vector<std::pair<std::string, Runner<T>>> contenders() {
-  std::vector<std::pair<std::string, Runner<T>>> all{{"Corbel", run_corbel<T>}};
+  return {
+      {"Corbel", run_corbel<T>},
 #ifdef CORBEL_WITH_CHOLMOD
-  all.emplace_back("CHOLMOD", run_cholmod<T>);
+      {"CHOLMOD", run_cholmod<T>},
 #endif
 #ifdef CORBEL_WITH_UMFPACK
-  all.emplace_back("UMFPACK", run_umfpack<T>);
+      {"UMFPACK", run_umfpack<T>},
 #endif
 #ifdef CORBEL_WITH_MUMPS
-  all.emplace_back("MUMPS", run_mumps<T>);
+      {"MUMPS", run_mumps<T>},
 #endif
-  return all;
+  };
 }
 
 template <class T>

@@ -29,25 +29,25 @@ void look_up(const system::SharedLibrary& library, Vendor::Four<Routine>& routin
   for (int type = 0; type < 4; ++type) {
     std::string& chosen = type < 2 ? name : complex_name;
     chosen[letter] = "SDCZ"[type];
-    library.look_up(routines[type], chosen.c_str());
+    library.bind(routines[type], chosen.c_str());
   }
 }
 
 Vendor load() {
   Vendor table{};
   const system::SharedLibrary blas = open("libcublas", cuda_major);
-  blas.look_up(table.blas.create, "cublasCreate_v2");
-  blas.look_up(table.blas.destroy, "cublasDestroy_v2");
-  blas.look_up(table.blas.set_stream, "cublasSetStream_v2");
+  blas.bind(table.blas.create, "cublasCreate_v2");
+  blas.bind(table.blas.destroy, "cublasDestroy_v2");
+  blas.bind(table.blas.set_stream, "cublasSetStream_v2");
   look_up(blas, table.gemm, "cublas?gemm_v2");
   look_up(blas, table.herk, "cublas?syrk_v2", "cublas?herk_v2");
   look_up(blas, table.trsm, "cublas?trsm_v2");
 
   // cuSOLVER's major version is one behind the toolkit's.
   const system::SharedLibrary solver = open("libcusolver", cuda_major - 1);
-  solver.look_up(table.solver.create, "cusolverDnCreate");
-  solver.look_up(table.solver.destroy, "cusolverDnDestroy");
-  solver.look_up(table.solver.set_stream, "cusolverDnSetStream");
+  solver.bind(table.solver.create, "cusolverDnCreate");
+  solver.bind(table.solver.destroy, "cusolverDnDestroy");
+  solver.bind(table.solver.set_stream, "cusolverDnSetStream");
   look_up(solver, table.potrf_size, "cusolverDn?potrf_bufferSize");
   look_up(solver, table.getrf_size, "cusolverDn?getrf_bufferSize");
   look_up(solver, table.geqrf_size, "cusolverDn?geqrf_bufferSize");
