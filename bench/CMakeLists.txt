@@ -18,4 +18,6 @@ if(CORBEL_METIS_INCLUDE_DIR AND CORBEL_METIS_LIBRARY)
 endif()
 
 add_subdirectory(cpu)
-corbel_add_present(batch products dense)
+add_subdirectory(batch)
+add_subdirectory(products)
+add_subdirectory(dense)

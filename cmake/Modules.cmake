@@ -12,16 +12,6 @@ function(corbel_ship)
   set_property(GLOBAL APPEND PROPERTY CORBEL_SHIPPED_MODULES ${ARGN})
 endfunction()
 
-# Adds those of the folders that exist.
-macro(corbel_add_present)
-  foreach(present ${ARGN})
-    file(GLOB present_list CONFIGURE_DEPENDS ${present}/CMakeLists.txt)
-    if(present_list)
-      add_subdirectory(${present})
-    endif()
-  endforeach()
-endmacro()
-
 # corbel_copy(TARGET FOLDER FILE...) keeps copies of the files in a folder, beside the target.
 function(corbel_copy target folder)
   add_custom_target(${target}_files COMMAND ${CMAKE_COMMAND} -E make_directory ${folder}

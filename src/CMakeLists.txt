@@ -16,4 +16,13 @@ endif()
 corbel_module(solver solver corbel_cpu)
 corbel_ship(core io models ordering symbolic cpu gpu solver)
 
-corbel_add_present(batch products comm dense doctor c_api)
+add_subdirectory(batch)
+add_subdirectory(products)
+add_subdirectory(comm)
+add_subdirectory(dense)
+add_subdirectory(doctor)
+add_subdirectory(c_api)
+
+# These export their classes' members by patterns, which the lambdas inside them would match too.
+set_target_properties(corbel_solver corbel_batch corbel_products PROPERTIES
+                      VISIBILITY_INLINES_HIDDEN ON)
