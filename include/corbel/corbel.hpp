@@ -6,6 +6,7 @@
 #include <corbel/communicator.hpp>
 #include <corbel/dense.hpp>
 #include <corbel/dense_solve.hpp>
+#include <corbel/distributed_solver.hpp>
 #include <corbel/error.hpp>
 #include <corbel/factorization.hpp>
 #include <corbel/io.hpp>

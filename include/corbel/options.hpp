@@ -66,6 +66,9 @@ struct Options {
   /// Numerical trouble goes to Report::status instead of being thrown by `factor`, `refactor` and
   /// `solve`. A declared `spd` matrix that is not goes on by LDL, and x is the best that was found.
   bool best_effort = false;
+  /// The GPUs that a SparseSolver factors on together, by CUDA's numbers; one may be listed twice.
+  /// Each is a rank on a thread, with a `memory_limit` of its own. Empty for the current GPU alone.
+  std::vector<int> devices{};
 };
 
 }  // namespace corbel

@@ -33,6 +33,16 @@ struct MemoryEstimate {
   std::int64_t device_peak = 0;
   std::int64_t host_permanent = 0;
   std::int64_t host_peak = 0;
+  /// The smallest Options::memory_limit that a GPU can work under; 0 if the CPU factors.
+  std::int64_t device_minimum = 0;
+};
+
+/// What one of several ranks is predicted to spend, if no pivot is delayed.
+struct RankEstimate {
+  std::int64_t peak_bytes = 0;  ///< on the device that factors
+  std::int64_t host_bytes = 0;  ///< the peak in host memory, with what the analysis gathers
+  double flops = 0;             ///< of one factorization
+  std::int64_t sent_bytes = 0;  ///< likewise
 };
 
 /// Later enumerators take precedence.
@@ -100,6 +110,11 @@ struct Report {
   std::int64_t failed_position = -1;
   /// An estimate of the Schur complement's relative error; infinite if A₁₁ is singular.
   double schur_error = 0;
+  /// Factors and update blocks that a GPU keeps in host memory; 0 unless hybrid memory is on.
+  std::int64_t host_factor_bytes = 0;
+  /// With several ranks or Options::devices: the measured peak of each. `peak_bytes` and
+  /// `predicted_bytes` are then the largest of any, and `host_factor_bytes` is their sum.
+  std::vector<std::int64_t> rank_peak_bytes{};
 };
 
 }  // namespace corbel

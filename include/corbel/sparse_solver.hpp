@@ -56,6 +56,9 @@ class SparseSolver {
   [[nodiscard]] MemoryEstimate memory_estimate() const;
   /// The planned order, matching included. Pivoting may depart from it.
   [[nodiscard]] EliminationOrder elimination_order() const;
+  /// What each of so many ranks would spend on this matrix, in a DistributedSolver with these
+  /// options. Needs only the analysis, and no GPU even with Device::gpu.
+  [[nodiscard]] std::vector<RankEstimate> estimate_ranks(int ranks) const;
 
   /// Orders later device work on this stream. The caller orders it after the earlier one.
   void set_stream(CUstream_st* stream);
