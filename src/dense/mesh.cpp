@@ -82,11 +82,15 @@ void Team::all_gather(Queue& queue, Block all) const {
 
 Mesh::Mesh(const Communicator& communicator, int rows, int columns, dense::GridOrder order,
            std::unique_ptr<Backend> backend)
-    : communicator_(communicator), backend_(std::move(backend)), pool_(*backend_) {
+    : Mesh(communicator, comm::Group(communicator), rows, columns, order, std::move(backend)) {}
+
+Mesh::Mesh(Communicator communicator, const comm::Group& group, int rows, int columns,
+           dense::GridOrder order, std::unique_ptr<Backend> backend)
+    : communicator_(std::move(communicator)), backend_(std::move(backend)), pool_(*backend_) {
   const bool by_rows = order == dense::GridOrder::row_major;
-  rows_ = grid_axis(communicator.rank(), rows, by_rows ? columns : 1);
-  columns_ = grid_axis(communicator.rank(), columns, by_rows ? 1 : rows);
-  teams_.emplace_back(*this, comm::Group(communicator));
+  rows_ = grid_axis(group.rank(), rows, by_rows ? columns : 1);
+  columns_ = grid_axis(group.rank(), columns, by_rows ? 1 : rows);
+  teams_.emplace_back(*this, group);
   team_axes_.push_back(rank_axis(0, 1));
 }
 

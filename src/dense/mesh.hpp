@@ -54,6 +54,9 @@ class Mesh {
  public:
   Mesh(const Communicator& communicator, int rows, int columns, dense::GridOrder order,
        std::unique_ptr<Backend> backend);
+  /// Over some of the communicator's ranks, which then go by their numbers in `group`.
+  Mesh(Communicator communicator, const comm::Group& group, int rows, int columns,
+       dense::GridOrder order, std::unique_ptr<Backend> backend);
   Mesh(const Mesh&) = delete;
   Mesh& operator=(const Mesh&) = delete;
 
