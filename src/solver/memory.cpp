@@ -54,10 +54,11 @@ MemoryEstimate estimate_memory(const Problem& problem, const Structure& structur
   const Pattern& pattern = *problem.pattern;
   const ValueMap& map = *problem.map;
   const Structure& s = structure;
-  const Offset plan = bytes_of(pattern.starts, pattern.columns, map.starts, map.sources,
-                               problem.shift, s.row_order, s.column_order, s.pivot_starts, s.parent,
-                               s.child_starts, s.child_list, s.update_starts, s.update_positions,
-                               s.update_in_parent, s.entry_starts, s.entries, s.slots);
+  const Offset plan =
+      bytes_of(pattern.starts, pattern.columns, map.starts, map.sources, problem.shift, s.row_order,
+               s.column_order, s.pivot_starts, s.parent, s.child_starts, s.child_list,
+               s.update_starts, s.update_positions, s.update_in_parent, s.entry_starts, s.entries,
+               s.slots.narrow(), s.slots.wide());
   // Studying values takes them as given, in pattern order, and as magnitudes.
   const Offset study =
       (map.given + pattern.size()) * scalar_bytes + pattern.size() * Offset{sizeof(double)};

@@ -73,13 +73,13 @@ class EntryMapper {
     Offset slot = s.entry_starts[k];
     const auto add = [&](Offset entry, Index row, Index column) {
       s.entries[slot] = {row, column};
-      s.slots[entry] = slot++;
+      s.slots.set(entry, slot++);
     };
     Offset entry = matrix_.pattern->starts[matrix_.source_row(v)];
     for (const Index w : matrix_.row(v)) {
       const Index j = position_[w];
       if (j > k && s.symmetric) {
-        s.slots[entry] = none;
+        s.slots.set(entry, none);
       } else if (j >= k) {
         add(entry, own, local_row(j));
       }
@@ -134,7 +134,7 @@ void map_entries(const MatchedPattern& matrix, const MatrixGraph& graph, Structu
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
 
   structure.entries.resize(starts.back());
-  structure.slots.resize(matrix.pattern->size());
+  structure.slots.reset(matrix.pattern->size(), starts.back());
   PerThread<Array<Index>> local(threads);
   parallel_chunks(threads, n, grain, [&](Offset begin, Offset end, int thread) {
     local[thread].resize(n);

@@ -3,6 +3,7 @@
 
 #include <span>
 
+#include "core/offset_array.hpp"
 #include "core/types.hpp"
 
 namespace corbel {
@@ -44,7 +45,7 @@ struct Structure {
   /// last front, for the border). A symmetric structure takes only entries with i >= j.
   Array<Offset> entry_starts{0};  ///< position -> its range in `entries`; one more at the end
   Array<FrontEntry> entries;      ///< in no particular order within a position
-  Array<Offset> slots;            ///< entry of A in pattern order -> index in `entries`, or `none`
+  OffsetArray slots;              ///< entry of A in pattern order -> index in `entries`, or `none`
 
   /// Exact for the ordering, without padding: the sum of L's column counts, and of their squares.
   Offset factor_nonzeros = 0;

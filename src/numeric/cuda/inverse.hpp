@@ -46,7 +46,7 @@ class InverseIn final : public Inverse<T> {
         positions_(context),
         non_finite_(context),
         factors_(make_factors<F>(context, structure)) {
-    slots_.assign(structure->slots, entry_count_);
+    slots_.assign(structure->slots);
     upload_positions(*structure);
     non_finite_.reserve(1);
     scratch.borrow<F>(entry_count_);  // now, so that smaller needs do not make it grow by steps

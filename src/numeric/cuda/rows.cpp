@@ -74,6 +74,12 @@ void DeviceOffsets::assign(std::span<const Offset> host, Offset largest) {
   }
 }
 
+void DeviceOffsets::assign(const OffsetArray& host) {
+  clear();
+  narrow_.assign(host.narrow());
+  wide_.assign(host.wide());
+}
+
 void DeviceOffsets::clear() noexcept {
   narrow_.clear();
   wide_.clear();

@@ -3,6 +3,7 @@
 
 #include <span>
 
+#include "core/offset_array.hpp"
 #include "core/pattern.hpp"
 #include "kernels/spmv_layout.hpp"
 #include "numeric/cuda/context.hpp"
@@ -15,6 +16,7 @@ class DeviceOffsets {
 
   /// No offset may exceed `largest`, or be below `none`.
   void assign(std::span<const Offset> host, Offset largest);
+  void assign(const OffsetArray& host);
   void clear() noexcept;
   [[nodiscard]] Offsets view() const { return {narrow_.data(), wide_.data()}; }
 

@@ -34,7 +34,7 @@ class Packer {
                            [](Offset source) { return static_cast<Index>(source / 2); });
     add_copy(layout.map_starts, plan.map->starts);
     add_copy(layout.map_sources, plan.map->sources);
-    add_copy(layout.slots, structure.slots);
+    std::ranges::copy(structure.slots.narrow(), add(layout.slots, pattern.size()));
 
     Index* diagonal = add(layout.diagonal, pattern.n);
     for (Index i = 0; i < pattern.n; ++i) diagonal[i] = find_place(pattern, i, i);
