@@ -42,6 +42,18 @@ struct FactorRequest {
   /// pivot no larger, with either pivoting.
   double negligible = 0;
   double perturbation = 0;
+  /// With delayed pivoting and a border: columns that find no stable pivot are left to the caller,
+  /// as Factors::postponed. Otherwise the best pivots that there are must do for them.
+  bool delay_past_border = false;
+};
+
+/// The positions of the rows and of the columns that were delayed past the border. There are as
+/// many of each, and for a symmetric method they are the same.
+struct Postponed {
+  std::vector<Index> rows;
+  std::vector<Index> columns;
+
+  [[nodiscard]] Index size() const { return static_cast<Index>(rows.size()); }
 };
 
 struct FactorSummary {
@@ -77,19 +89,32 @@ class Factors {
   /// `entries` is parallel to Structure::entries.
   virtual FactorSummary factor(const T* entries, const FactorRequest& request) = 0;
 
-  /// The Schur complement on the border, in host memory: column-major, both triangles. Call it
-  /// before any sweep, which may reuse its space.
+  /// Empty unless the last `factor` was asked to delay past the border.
+  [[nodiscard]] virtual Postponed postponed() const { return {}; }
+
+  /// The Schur complement on the postponed rows and columns and, after them, the border, in host
+  /// memory: column-major, both triangles. Call it before any sweep, which may reuse its space.
   [[nodiscard]] virtual std::vector<T> update_block() const = 0;
   /// The same, into the device's memory.
   virtual void copy_update_block(T* block) const = 0;
+  /// The same for `count` columns from `first` on, at their full height. A symmetric method need
+  /// not write above the diagonal.
+  virtual void copy_update_columns(Index first, Index count, T* columns) const = 0;
+  /// Frees what it can of the memory that sweeps do not need. The update block is then lost, and
+  /// the next `factor` allocates again.
+  virtual void release_update_block() {}
 
   /// The two halves of x <- op(C)⁻¹ x. `forward` leaves the Schur complement's right-hand side in
   /// the border, and something private in the rest. `backward` must be the next sweep, and takes
-  /// that rest, with the border's solution in the border.
+  /// that rest, with the border's solution in the border. Postponed rows pass like the border:
+  /// `forward` leaves their right-hand side at Postponed::rows, and `backward` takes their solution
+  /// at Postponed::columns, and leaves it there. For a transposed C the two lists change places.
+  /// The caller may overwrite those places, even where they are an eliminated row's.
   virtual void forward(T* x, int count, Operation operation) = 0;
   virtual void backward(T* x, int count, Operation operation) = 0;
 
-  /// The same halves, with all that passes between them in x, where Pivot::Side says.
+  /// The same halves, with all that passes between them in x, where Pivot::Side says. Nothing may
+  /// be postponed.
   virtual void forward_alone(T* x, int count, Operation operation) = 0;
   virtual void backward_alone(T* x, int count, Operation operation) = 0;
 
@@ -98,6 +123,7 @@ class Factors {
                         const std::function<void(const Pivot&)>& visit) const = 0;
 
   /// Includes the sign of the exchanges made while pivoting, but not of the Structure's orders.
+  /// Times the determinant of the update block, it is that of C.
   [[nodiscard]] virtual Determinant determinant() const = 0;
 };
 

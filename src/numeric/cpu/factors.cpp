@@ -78,22 +78,51 @@ class Multifrontal final : public Factors<T> {
     return total_.summary;
   }
 
+  [[nodiscard]] Postponed postponed() const override {
+    if (structure_.border == 0) return {};
+    const Front<T>& root = fronts().back();
+    return {{root.rows + root.eliminated, root.rows + root.summed},
+            {root.columns + root.eliminated, root.columns + root.summed}};
+  }
+
   [[nodiscard]] std::vector<T> update_block() const override {
-    std::vector<T> block(Offset{structure_.border} * structure_.border);
+    std::vector<T> block(update_order() * update_order());
     copy_update_block(block.data());
     return block;
   }
 
   void copy_update_block(T* block) const override {
-    const Offset size = structure_.border;
-    for (Index j = 0; j < size; ++j) {
-      const T* column = fronts().back().update.column(j);
-      for (Index i = structure_.symmetric ? j : 0; i < size; ++i) {
-        block[i + j * size] = column[i];
-        if (structure_.symmetric) block[j + i * size] = mirror(column[i]);
-      }
-      if (is_hermitian()) block[j + j * size] = std::real(column[j]);
+    const Offset size = update_order();
+    copy_update_columns(0, static_cast<Index>(size), block);
+    for (Offset j = 0; structure_.symmetric && j < size; ++j) {
+      for (Offset i = j + 1; i < size; ++i) block[j + i * size] = mirror(block[i + j * size]);
     }
+  }
+
+  void copy_update_columns(Index first, Index count, T* columns) const override {
+    if (count == 0) return;
+    const Front<T>& root = fronts().back();
+    if (updates_.data() == nullptr) throw InputError("the update block has been released");
+    const Index delayed = root.delayed();
+    const Index size = delayed + structure_.border;
+    for (Index j = first; j < first + count; ++j, columns += size) {
+      const Index top = structure_.symmetric ? j : 0;
+      if (j < delayed) {
+        std::copy_n(root.delayed_lower.column(j) + top, size - top, columns + top);
+      } else {
+        for (Index i = top; i < delayed; ++i) columns[i] = root.delayed_upper(j, i);
+        const Index rest = std::max(top, delayed);
+        std::copy_n(root.update.column(j - delayed) + (rest - delayed), size - rest,
+                    columns + rest);
+      }
+      if (is_hermitian()) columns[j] = std::real(columns[j]);
+    }
+  }
+
+  void release_update_block() override {
+    updates_.release();
+    for (Buffer<T>& buffer : moved_delays_) buffer.release();
+    for (Lane& lane : lanes_) lane.workspace.release();
   }
 
   void forward(T* x, int count, Operation operation) override {
@@ -161,6 +190,10 @@ class Multifrontal final : public Factors<T> {
     return all_fronts();
   }
 
+  [[nodiscard]] Offset update_order() const {
+    return structure_.border == 0 ? 0 : structure_.border + fronts().back().delayed();
+  }
+
   void prepare_memory() {
     for (Buffer<T>& buffer : moved_delays_) buffer.release();
     fronts_.reserve(*budget_, structure_.fronts());
@@ -196,7 +229,9 @@ class Multifrontal final : public Factors<T> {
     for (const Index child : structure_.children(f)) moved_delays_[child].release();
     T* workspace = lane.workspace.reserve(
         *budget_, panel_workspace(front.order, front.summed, structure_.symmetric));
-    eliminate(front, request, structure_.parent[f] == none, shared, workspace, lane.tally);
+    const bool may_delay =
+        structure_.parent[f] != none || (request.delay_past_border && structure_.border > 0);
+    eliminate(front, request, !may_delay, shared, workspace, lane.tally);
     if (front.delayed() == 0) return;
     if (method_ == Method::cholesky) return fail_at(front.rows[front.eliminated]);
     lane.tally.summary.delayed +=

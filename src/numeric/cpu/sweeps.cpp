@@ -63,6 +63,16 @@ void divide_by_pivots(const Front<T>& front, bool hermitian, Block<T> local) {
   }
 }
 
+/// Where the caller puts the solution for what an LU factorization has left to it.
+template <class T>
+std::span<const Index> postponed_unknowns(std::span<const Front<T>> fronts, Method method,
+                                          Operation operation) {
+  if (method != Method::lu || fronts.empty()) return {};
+  const Front<T>& root = fronts.back();
+  const Index* unknowns = operation == Operation::none ? root.columns : root.rows;
+  return {unknowns + root.eliminated, unknowns + root.summed};
+}
+
 }  // namespace
 
 template <class T>
@@ -141,6 +151,9 @@ void Sweeps<T>::forward(std::span<const Front<T>> fronts, Method method, Operati
   for (Index i = 0; i < structure_.border; ++i) {
     add_row(passed(structure_.fronts() - 1), i, global, structure_.n - structure_.border + i);
   }
+  const auto postponed = postponed_unknowns(fronts, method, operation);
+  const Block<T> displaced{displaced_.reserve(budget_, std::ssize(postponed) * count), count};
+  for (Index i = 0; i < std::ssize(postponed); ++i) copy_row(global, postponed[i], displaced, i);
   if (conjugated) conjugate_all(x, count);
 }
 
@@ -176,6 +189,9 @@ void Sweeps<T>::backward(std::span<const Front<T>> fronts, Method method, Operat
   if (source.data != x) {
     parallel_for(schedule_.threads, size, copy_grain, [&](Offset i) { source.data[i] = x[i]; });
   }
+  const auto postponed = postponed_unknowns(fronts, method, operation);
+  const Block<T> displaced{displaced_.data(), count};
+  for (Index i = 0; i < std::ssize(postponed); ++i) copy_row(displaced, i, source, postponed[i]);
   for (Index stage = schedule_.stages() - 1; stage >= 0; --stage) {
     run_stage(schedule_, stage, [&](std::span<const Index> job, int lane, bool shared) {
       for (auto f = job.rbegin(); f != job.rend(); ++f) {

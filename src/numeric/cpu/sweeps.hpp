@@ -33,6 +33,7 @@ class Sweeps {
   MemoryBudget& budget_;
   BlockLayout layout_;
   Buffer<T> passed_;         ///< forward: the sums for each parent; backward: a copy of x
+  Buffer<T> displaced_;      ///< LU: what `forward` left where the caller puts postponed unknowns
   Buffer<T> front_vectors_;  ///< for each lane, the rows of x that its front works on
 };
 

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "numeric/cuda/delayed/factorization.hpp"
+#include "numeric/cuda/delayed/postponed.hpp"
 #include "numeric/cuda/description.hpp"
 #include "numeric/cuda/factor/local.hpp"
 #include "numeric/cuda/moves.hpp"
@@ -45,8 +46,10 @@ class DeviceFactors final : public EnqueuedFactors<T> {
       const PivotRule<D> rule = begin(request);
       pivoting_ = Pivoting::delayed;
       if (!delayed_) delayed_.emplace(context_, *structure_);
-      delayed_elimination_ = delayed_->factor(maps_, on_device(entries), rule, store_);
+      delayed_elimination_ =
+          delayed_->factor(maps_, on_device(entries), rule, request.delay_past_border, store_);
       sweeps_.plan(delayed_elimination_);
+      postponed_.find(delayed_elimination_, structure_->border);
     }
     Tally tally{};
     context_.download(&tally, store_.output().tally, sizeof(tally));
@@ -60,27 +63,35 @@ class DeviceFactors final : public EnqueuedFactors<T> {
     return store_.output().tally;
   }
 
+  [[nodiscard]] Postponed postponed() const override { return postponed_.lines(); }
+
   [[nodiscard]] std::vector<T> update_block() const override {
-    std::vector<T> block(Offset{structure_->border} * structure_->border);
+    std::vector<T> block(Offset{update_order()} * update_order());
     Buffer<T> on_card(context_);
     copy_update_block(on_card.reserve(block.size()));
     context_.download(block.data(), on_card.data(), block.size() * sizeof(T));
     return block;
   }
 
-  void copy_update_block(T* block) const override {
-    if (structure_->border == 0) return;
+  void copy_update_block(T* block) const override { copy_update_columns(0, update_order(), block); }
+
+  void copy_update_columns(Index first, Index count, T* columns) const override {
+    if (count == 0) return;
+    if (store_.workspace.data() == nullptr) throw InputError("the update block has been released");
     const DeviceScope scope(context_.device());
     const Offset place =
         pivoting_ == Pivoting::local ? local_.last_update_block() : delayed_->last_update_block();
-    unpack_update_block(context_, reinterpret_cast<const T*>(store_.workspace.data() + place),
-                        structure_->border, method_, block);
+    unpack_update_columns(context_, reinterpret_cast<const T*>(store_.workspace.data() + place),
+                          update_order(), method_, first, count, columns);
   }
+
+  void release_update_block() override { store_.workspace.clear(); }
 
   void forward(T* x, int count, Operation operation) override {
     sweep_stored(sweeps_, store_, method_, Direction::forward, on_device(x), count, operation);
   }
   void backward(T* x, int count, Operation operation) override {
+    postponed_.prepare_backward(x, structure_->n - structure_->border, count, operation);
     sweep_stored(sweeps_, store_, method_, Direction::backward, on_device(x), count, operation);
   }
 
@@ -109,6 +120,7 @@ class DeviceFactors final : public EnqueuedFactors<T> {
   [[nodiscard]] Determinant determinant() const override {
     std::vector<T> pivots(structure_->n - structure_->border);
     context_.download(pivots.data(), store_.pivots.data(), pivots.size() * sizeof(T));
+    for (const Index row : postponed_.lines().rows) pivots[row] = 1;
     Determinant result;
     for (const std::complex<double> pivot : pivots) {
       result.phase *= pivot / std::abs(pivot);
@@ -121,9 +133,14 @@ class DeviceFactors final : public EnqueuedFactors<T> {
  private:
   PivotRule<D> begin(const FactorRequest& request) {
     method_ = request.method;
+    postponed_.clear();
     store_.pivots.reserve(structure_->n);
     return {request.method, static_cast<R>(request.negligible),
             static_cast<R>(request.perturbation), static_cast<R>(request.pivot_threshold)};
+  }
+
+  [[nodiscard]] Index update_order() const {
+    return postponed_.lines().size() + structure_->border;
   }
 
   [[nodiscard]] std::size_t pivot_bytes(int count) const {
@@ -150,6 +167,7 @@ class DeviceFactors final : public EnqueuedFactors<T> {
   LocalFactorization<D> local_;
   std::optional<DelayedFactorization<D>> delayed_;
   Elimination delayed_elimination_;
+  PostponedLines<T> postponed_{context_};
   FactorStore<D> store_{context_};
   Sweeps sweeps_;
   Method method_ = Method::cholesky;

@@ -52,6 +52,8 @@ struct UnpackArguments {
   const V* lower;
   const V* upper;  ///< transposed
   Index q;
+  Index first;
+  Index count;
   bool hermitian;
   V* block;
 };
@@ -60,9 +62,9 @@ struct UnpackArguments {
 template <class V>
 __global__ void unpack(const UnpackArguments<V> a) {
   const Offset entry = global_thread();
-  if (entry >= Offset{a.q} * a.q) return;
+  if (entry >= Offset{a.q} * a.count) return;
   const auto i = static_cast<Index>(entry % a.q);
-  const auto j = static_cast<Index>(entry / a.q);
+  const auto j = a.first + static_cast<Index>(entry / a.q);
   const V value = i >= j
                       ? a.lower[schedule::triangle_column(a.q, j) + i]
                       : conjugate_if(a.hermitian, a.upper[schedule::triangle_column(a.q, i) + j]);
@@ -109,12 +111,14 @@ void move_rows(Context& context, const RowMove<T>& move, Strided<const T> from, 
 }
 
 template <class T>
-void unpack_update_block(Context& context, const T* packed, Index q, Method method, T* block) {
+void unpack_update_columns(Context& context, const T* packed, Index q, Method method, Index first,
+                           Index count, T* columns) {
   const T* upper = packed + (method == Method::lu ? schedule::triangle_size(q) : 0);
   const bool hermitian = method == Method::cholesky || method == Method::ldlh;
-  launch_elementwise(context, unpack<OnDevice<T>>, Offset{q} * q,
-                     {on_device(packed), on_device(upper), q, hermitian, on_device(block)},
-                     "unpacking the Schur complement");
+  launch_elementwise(
+      context, unpack<OnDevice<T>>, Offset{q} * count,
+      {on_device(packed), on_device(upper), q, first, count, hermitian, on_device(columns)},
+      "unpacking the Schur complement");
 }
 
 template <class T>
@@ -127,7 +131,7 @@ void pack_squares(Context& context, std::span<const Square> squares, const T* fr
 
 #define CORBEL_INSTANTIATE(T)                                                                 \
   template void move_rows(Context&, const RowMove<T>&, Strided<const T>, Strided<T>, Offset); \
-  template void unpack_update_block(Context&, const T*, Index, Method, T*);                   \
+  template void unpack_update_columns(Context&, const T*, Index, Method, Index, Index, T*);   \
   template void pack_squares(Context&, std::span<const Square>, const T*, T*);
 CORBEL_FOR_EACH_SCALAR(CORBEL_INSTANTIATE)
 

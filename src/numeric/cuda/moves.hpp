@@ -10,9 +10,10 @@ template <class T>
 void move_rows(Context& context, const RowMove<T>& move, Strided<const T> from, Strided<T> to,
                Offset columns);
 
-/// Writes both triangles, column-major, of an update block of order q that `method` left.
+/// Writes `count` whole columns, from `first` on, of an update block of order q that `method` left.
 template <class T>
-void unpack_update_block(Context& context, const T* packed, Index q, Method method, T* block);
+void unpack_update_columns(Context& context, const T* packed, Index q, Method method, Index first,
+                           Index count, T* columns);
 
 /// A square of a column-major array.
 struct Square {

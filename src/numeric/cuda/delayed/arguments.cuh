@@ -86,6 +86,7 @@ struct Demand {
   unsigned long long positions;
   unsigned long long workspace;  ///< the most that a level and the one before it asked for
   unsigned panels;
+  Index postponed;    ///< candidates that were left with the border
   unsigned overflow;  ///< one more than the level
 };
 
@@ -113,6 +114,8 @@ struct Arguments {
   Offset workspace_capacity{};
   /// For the update block of a border, packed as symbolic/schedule/panel.hpp says.
   T* border_block{};
+  bool delays_past_border{};
+  Index postponed_capacity{};
 
   Front<T>* fronts{};
   Team* teams{};

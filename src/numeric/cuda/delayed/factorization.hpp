@@ -22,12 +22,15 @@ class DelayedFactorization {
   }
 
   Elimination factor(const AssemblyMaps& maps, const T* values, PivotRule<T> rule,
-                     FactorStore<T>& store) {
+                     bool delay_past_border, FactorStore<T>& store) {
+    delays_past_border_ = delay_past_border && structure_.border > 0;
+    if (delays_past_border_) make_room_to_postpone(0);
     delayed::Demand demand = attempt(maps, values, rule, store);
     while (demand.overflow != 0) {
       enlarge(capacity_.factors, demand.factors);
       enlarge(capacity_.positions, demand.positions);
       enlarge(capacity_.workspace, demand.workspace);
+      if (demand.postponed > postponed_capacity_) make_room_to_postpone(demand.postponed);
       demand = attempt(maps, values, rule, store);
     }
     Array<delayed::PanelRecord> records(demand.panels);
@@ -51,6 +54,12 @@ class DelayedFactorization {
     if (std::cmp_greater(demand, capacity)) capacity = with_slack(static_cast<Offset>(demand));
   }
 
+  /// Running out costs a second attempt, and this much slack a few percent of the update block.
+  void make_room_to_postpone(Index count) {
+    postponed_capacity_ =
+        std::max(postponed_capacity_, count + count / 2 + structure_.border / 32 + 2);
+  }
+
   delayed::Demand attempt(const AssemblyMaps& maps, const T* values, PivotRule<T> rule,
                           FactorStore<T>& store) {
     const Offset sides = structure_.symmetric ? 1 : 2;
@@ -61,7 +70,8 @@ class DelayedFactorization {
     store.side_size = capacity_.factors;
     store.signs.reserve(2 * most_panels);
     store.workspace.reserve(capacity_.workspace +
-                            sides * schedule::triangle_size(structure_.border));
+                            sides *
+                                schedule::triangle_size(structure_.border + postponed_capacity_));
 
     const std::size_t levels = plan_.levels.size();
     auto* demand = static_cast<delayed::Demand*>(
@@ -82,6 +92,8 @@ class DelayedFactorization {
                                     .workspace = store.workspace.data(),
                                     .workspace_capacity = capacity_.workspace,
                                     .border_block = store.workspace.data() + last_update_block(),
+                                    .delays_past_border = delays_past_border_,
+                                    .postponed_capacity = postponed_capacity_,
                                     .fronts = fronts_.data(),
                                     .teams = reinterpret_cast<delayed::Team*>(counters + levels),
                                     .demand = demand};
@@ -102,6 +114,8 @@ class DelayedFactorization {
   const Structure& structure_;
   delayed::Plan plan_;
   delayed::Capacity capacity_;
+  bool delays_past_border_ = false;
+  Index postponed_capacity_ = 0;
   Buffer<delayed::PlannedFront> planned_{context_};
   Buffer<Index> tickets_{context_};
   Buffer<Index> children_{context_};

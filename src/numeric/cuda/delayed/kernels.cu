@@ -106,7 +106,8 @@ class Leader {
   }
 
   CORBEL_DEVICE void factor() {
-    PanelFactorizer<T> panels(front_, arguments_.rule, planned_.is_root, memory_.notes,
+    const bool is_last_chance = planned_.is_root && !arguments_.delays_past_border;
+    PanelFactorizer<T> panels(front_, arguments_.rule, is_last_chance, memory_.notes,
                               arguments_.output.tally);
     do {
       const Index first = panels.eliminated();
@@ -129,7 +130,14 @@ class Leader {
       if (columns[i] >= planned_.first_pivot) atomicAdd(&arguments_.output.tally->delayed, 1U);
     }
     if (!planned_.is_root) return;
-    const Index q = planned_.updates;
+    const Index postponed = front_.candidates - eliminated;
+    const bool overflow = postponed > arguments_.postponed_capacity;
+    if (thread_index() == 0 && postponed > 0) {
+      arguments_.demand->postponed = postponed;
+      note_overflow(overflow);
+    }
+    if (overflow) return;
+    const Index q = postponed + planned_.updates;
     for (Index j = warp_index(); j < q; j += warp_count()) {
       for (Index i = j + lane_index(); i < q; i += warp_size) {
         T* lower = arguments_.border_block + schedule::triangle_column(q, j) + i;
