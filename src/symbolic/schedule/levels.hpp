@@ -8,11 +8,18 @@
 
 namespace corbel::schedule {
 
+/// Each node's distance from its root. Its parent comes after it, or is `none`.
+Array<Index> depths(std::span<const Index> parent);
+
 /// The deepest level comes first, so every node's parent is in the next one.
 class Levels {
  public:
   /// Each node's parent comes after it, or is `none`.
   explicit Levels(std::span<const Index> parent);
+
+  /// Of a part of a forest, by the depths in the whole. Nodes of depth `none` are left out, and so
+  /// are the levels that have no node.
+  static Levels by_depth(std::span<const Index> depth);
 
   [[nodiscard]] Index count() const { return static_cast<Index>(starts_.size()) - 1; }
   /// Ascending.
@@ -21,6 +28,8 @@ class Levels {
   }
 
  private:
+  Levels() = default;
+
   std::vector<Index> starts_;
   Array<Index> nodes_;
 };

@@ -14,30 +14,21 @@ Index alignment(Index rows, int scalar_bytes) {
   return (rows < tall_front_rows ? 16 : 128) / scalar_bytes;
 }
 
-void place_panels(const Structure& structure, int scalar_bytes, Placement& placement) {
-  placement.panels.resize(structure.fronts());
-  Offset end = 0;
-  for (Index f = 0; f < structure.fronts(); ++f) {
-    const Index pivots = structure.pivots(f);
-    const Index updates = structure.updates(f);
-    const Index unit = alignment(pivots + updates, scalar_bytes);
-    const Index update_row = round_up(pivots, unit);
-    placement.panels[f] = {round_up<Offset>(end, unit), pivots, updates, update_row,
-                           update_row + round_up(updates, unit)};
-    end = placement.panels[f].end();
-  }
-  placement.side_size = round_up<Offset>(end, block_size);
+}  // namespace
+
+Panel place_panel(Index pivots, Index updates, int scalar_bytes, Offset free) {
+  const Index unit = alignment(pivots + updates, scalar_bytes);
+  const Index update_row = round_up(pivots, unit);
+  return {round_up<Offset>(free, unit), pivots, updates, update_row,
+          update_row + round_up(updates, unit)};
 }
 
-void place_update_blocks(const Structure& structure, const Levels& levels, Offset unshared_size,
+void place_update_blocks(std::span<const Offset> sizes, const Levels& levels, Offset unshared_size,
                          Placement& placement) {
-  const auto size_of = [&](Index f) {
-    return placement.sides * triangle_size(structure.updates(f));
-  };
   std::vector<Offset> level_sizes(levels.count(), 0);
   Offset largest_pair = 0;
   for (Index level = 0; level < levels.count(); ++level) {
-    for (const Index f : levels[level]) level_sizes[level] += size_of(f);
+    for (const Index f : levels[level]) level_sizes[level] += sizes[f];
     const Offset below = level > 0 ? level_sizes[level - 1] : 0;
     largest_pair = std::max(largest_pair, level_sizes[level] + below);
   }
@@ -45,25 +36,31 @@ void place_update_blocks(const Structure& structure, const Levels& levels, Offse
   placement.arena_is_reused = total > unshared_size;
   placement.arena_size = placement.arena_is_reused ? largest_pair : total;
 
-  placement.update_blocks.resize(structure.fronts());
+  placement.update_blocks.resize(sizes.size());
   Offset next = 0;
   for (Index level = 0; level < levels.count(); ++level) {
     if (placement.arena_is_reused) next = level % 2 == 0 ? 0 : largest_pair - level_sizes[level];
     for (const Index f : levels[level]) {
       placement.update_blocks[f] = next;
-      next += size_of(f);
+      next += sizes[f];
     }
   }
 }
-
-}  // namespace
 
 Placement place_fronts(const Structure& structure, const Levels& levels, int scalar_bytes,
                        Offset unshared_arena_bytes) {
   Placement placement;
   placement.sides = structure.symmetric ? 1 : 2;
-  place_panels(structure, scalar_bytes, placement);
-  place_update_blocks(structure, levels, unshared_arena_bytes / scalar_bytes, placement);
+  placement.panels.resize(structure.fronts());
+  Array<Offset> block_sizes(structure.fronts());
+  Offset end = 0;
+  for (Index f = 0; f < structure.fronts(); ++f) {
+    placement.panels[f] = place_panel(structure.pivots(f), structure.updates(f), scalar_bytes, end);
+    end = placement.panels[f].end();
+    block_sizes[f] = placement.sides * triangle_size(structure.updates(f));
+  }
+  placement.side_size = round_up<Offset>(end, block_size);
+  place_update_blocks(block_sizes, levels, unshared_arena_bytes / scalar_bytes, placement);
   return placement;
 }
 

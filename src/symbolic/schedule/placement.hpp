@@ -27,6 +27,13 @@ struct Placement {
 /// small problems the waits between levels.
 inline constexpr Offset default_unshared_arena_bytes = Offset{64} << 20;
 
+/// A front's panel, at `free` or just after it.
+Panel place_panel(Index pivots, Index updates, int scalar_bytes, Offset free);
+
+/// Fills in the arena's part of a placement, for update blocks of these sizes.
+void place_update_blocks(std::span<const Offset> sizes, const Levels& levels, Offset unshared_size,
+                         Placement& placement);
+
 Placement place_fronts(const Structure& structure, const Levels& levels, int scalar_bytes,
                        Offset unshared_arena_bytes = default_unshared_arena_bytes);
 
