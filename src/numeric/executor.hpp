@@ -77,6 +77,8 @@ class Executor {
   virtual void finish() = 0;
   /// The most bytes held at once, factors and `allocate` included.
   [[nodiscard]] virtual Offset peak_bytes() const = 0;
+  /// Factors and update blocks that a GPU keeps in host memory.
+  [[nodiscard]] virtual Offset host_factor_bytes() const { return 0; }
 
   /// Takes A from the caller's values, in host memory or the executor's, through the ValueMap.
   /// Mirror images are conjugated if `hermitian`. A `shift` that is not empty (host memory, n

@@ -20,6 +20,8 @@ class FactorDevice {
       std::shared_ptr<const Structure> structure) = 0;
   [[nodiscard]] virtual std::unique_ptr<Factors<SingleOf<T>>> make_single_factors(
       std::shared_ptr<const Structure> structure) = 0;
+  /// How many vectors one pass over the latest factors serves.
+  [[nodiscard]] virtual int sweep_width() const = 0;
 
   /// Whether this is memory that the host cannot work on, or only slowly.
   [[nodiscard]] virtual bool holds(const void* pointer) const = 0;
@@ -28,6 +30,8 @@ class FactorDevice {
   virtual void set_stream(CUstream_st* stream) = 0;
   /// The most bytes of the device's memory held at once.
   [[nodiscard]] virtual Offset peak_bytes() const = 0;
+  /// What the last factorization left in host memory.
+  [[nodiscard]] virtual Offset host_bytes() const = 0;
 };
 
 }  // namespace corbel

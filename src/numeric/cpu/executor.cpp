@@ -20,8 +20,9 @@ template <class T>
 class CpuExecutor final : public Executor<T> {
  public:
   CpuExecutor(std::shared_ptr<const Pattern> pattern, std::shared_ptr<const ValueMap> map,
-              const ExecutorSettings& settings)
-      : budget_(std::make_shared<MemoryBudget>(settings.memory_limit)),
+              const ExecutorSettings& settings, std::unique_ptr<FactorDevice<T>> device)
+      : device_(std::move(device)),
+        budget_(std::make_shared<MemoryBudget>(settings.memory_limit)),
         pattern_(std::move(pattern)),
         map_(std::move(map)),
         threads_(std::max(settings.threads, 1)),
@@ -37,10 +38,13 @@ class CpuExecutor final : public Executor<T> {
     return {budget_->allocate(bytes), std::move(release)};
   }
 
-  [[nodiscard]] bool can_address(const void* /*pointer*/) const override { return true; }
+  [[nodiscard]] bool can_address(const void* pointer) const override {
+    return !device_ || !device_->holds(pointer);
+  }
 
   void copy(DenseView<const T> from, DenseView<T> to) override {
     if (from.data == to.data && from.stride == to.stride) return;
+    if (!can_address(from.data) || !can_address(to.data)) return device_->copy(from, to);
     for (Offset j = 0; j < from.columns; ++j) {
       std::copy_n(from.data + j * from.stride, from.rows, to.data + j * to.stride);
     }
@@ -55,17 +59,25 @@ class CpuExecutor final : public Executor<T> {
     cpu::move_rows(move, from, to, columns, threads_);
   }
 
-  void set_stream(CUstream_st* /*stream*/) override {}
+  void set_stream(CUstream_st* stream) override {
+    if (device_) device_->set_stream(stream);
+  }
   Queue<T>* queue() override { return nullptr; }
   void finish() override {}
 
-  [[nodiscard]] Offset peak_bytes() const override { return budget_->peak(); }
+  [[nodiscard]] Offset peak_bytes() const override {
+    return device_ ? device_->peak_bytes() : budget_->peak();
+  }
+
+  [[nodiscard]] Offset host_factor_bytes() const override {
+    return device_ ? device_->host_bytes() : 0;
+  }
 
   void load(const T* values, bool hermitian, std::span<const double> shift) override {
     matrix_.load(values, hermitian, shift);
   }
 
-  Array<T> values() override { return {matrix_.values().begin(), matrix_.values().end()}; }
+  Array<T> values() override { return matrix_.copy_of_values(); }
 
   void set_scaling(const Scaling& scaling) override {
     const auto take = [](const Array<int>& from, Array<int>& to) {
@@ -79,7 +91,8 @@ class CpuExecutor final : public Executor<T> {
 
   void plan(std::shared_ptr<const Structure> structure, Precision precision) override {
     factors_.reset();
-    factors_ = make_scaled_factors<T>(std::move(structure), precision, threads_, budget_);
+    factors_ =
+        make_scaled_factors<T>(std::move(structure), precision, threads_, budget_, device_.get());
   }
 
   FactorOutcome factor(const FactorRequest& request) override {
@@ -163,6 +176,7 @@ class CpuExecutor final : public Executor<T> {
     return *factors_;
   }
 
+  std::unique_ptr<FactorDevice<T>> device_;  ///< null if the CPU factors
   std::shared_ptr<MemoryBudget> budget_;
   std::shared_ptr<const Pattern> pattern_;
   std::shared_ptr<const ValueMap> map_;
@@ -180,12 +194,23 @@ template <class T>
 std::unique_ptr<Executor<T>> make_executor(std::shared_ptr<const Pattern> pattern,
                                            std::shared_ptr<const ValueMap> map,
                                            const ExecutorSettings& settings) {
-  return std::make_unique<CpuExecutor<T>>(std::move(pattern), std::move(map), settings);
+  return std::make_unique<CpuExecutor<T>>(std::move(pattern), std::move(map), settings, nullptr);
 }
 
-#define INSTANTIATE(T)                                 \
-  template std::unique_ptr<Executor<T>> make_executor( \
-      std::shared_ptr<const Pattern>, std::shared_ptr<const ValueMap>, const ExecutorSettings&);
+template <class T>
+std::unique_ptr<Executor<T>> make_executor(std::shared_ptr<const Pattern> pattern,
+                                           std::shared_ptr<const ValueMap> map, int threads,
+                                           std::unique_ptr<FactorDevice<T>> device) {
+  return std::make_unique<CpuExecutor<T>>(std::move(pattern), std::move(map),
+                                          ExecutorSettings{.threads = threads}, std::move(device));
+}
+
+#define INSTANTIATE(T)                                                                           \
+  template std::unique_ptr<Executor<T>> make_executor(                                           \
+      std::shared_ptr<const Pattern>, std::shared_ptr<const ValueMap>, const ExecutorSettings&); \
+  template std::unique_ptr<Executor<T>> make_executor(std::shared_ptr<const Pattern>,            \
+                                                      std::shared_ptr<const ValueMap>, int,      \
+                                                      std::unique_ptr<FactorDevice<T>>);
 CORBEL_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace corbel::cpu

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "core/parallel.hpp"
+#include "core/system_pages.hpp"
 #include "numeric/cpu/scalar.hpp"
 #include "numeric/cpu/tasks.hpp"
 
@@ -24,6 +25,7 @@ Offset find_diagonal(const Pattern& pattern, Index i) {
 template <class T>
 void Matrix<T>::load(const T* given, bool hermitian, std::span<const double> shift) {
   T* values = values_.reserve(budget_, pattern_.size());
+  if (!loaded_) system::fault_in(values, pattern_.size() * sizeof(T), threads_);
   const auto source = [&](Offset s) {
     const Offset code = map_.sources[s];
     return hermitian && code % 2 == 1 ? conjugate(given[code / 2]) : given[code / 2];
@@ -52,6 +54,17 @@ template <class T>
 std::span<const T> Matrix<T>::values() const {
   if (!loaded_) throw InputError("the matrix has no values yet; give them first");
   return {values_.data(), static_cast<std::size_t>(pattern_.size())};
+}
+
+template <class T>
+Array<T> Matrix<T>::copy_of_values() const {
+  const std::span<const T> all = values();
+  Array<T> copy(all.size());
+  system::fault_in(copy.data(), all.size_bytes(), threads_);
+  parallel_chunks(threads_, pattern_.size(), entry_grain, [&](Offset begin, Offset end, int) {
+    std::copy(all.begin() + begin, all.begin() + end, copy.begin() + begin);
+  });
+  return copy;
 }
 
 template <class T>

@@ -40,6 +40,7 @@ class Matrix {
 
   /// In pattern order.
   [[nodiscard]] std::span<const T> values() const;
+  [[nodiscard]] Array<T> copy_of_values() const;
   /// The first value that is NaN or Inf, or `none`.
   [[nodiscard]] Offset first_non_finite() const;
   /// The first transposed operation builds the transposed pattern.

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "core/parallel.hpp"
+#include "core/system_pages.hpp"
 #include "numeric/cpu/block.hpp"
 #include "numeric/cpu/factors.hpp"
 #include "numeric/cpu/matrix.hpp"
@@ -28,18 +29,22 @@ template <class T, class F>
 class ScaledFactorsIn final : public ScaledFactors<T> {
  public:
   ScaledFactorsIn(std::shared_ptr<const Structure> structure, int threads,
-                  std::shared_ptr<MemoryBudget> budget)
+                  std::shared_ptr<MemoryBudget> budget, FactorDevice<T>* device)
       : budget_(std::move(budget)),
         structure_(std::move(structure)),
         threads_(threads),
-        factors_(make_factors<F>(structure_, threads, budget_)) {
+        device_(device) {
+    factors_ = make();
     invert(structure_->row_order, row_positions_);
     invert(structure_->column_order, column_positions_);
   }
 
   FactorSummary factor(const Pattern& pattern, std::span<const T> values, const Scaling& scaling,
                        const FactorRequest& request) override {
-    F* entries = entries_.reserve(*budget_, std::ssize(structure_->entries));
+    if (const Offset count = std::ssize(structure_->entries); entries_.capacity() < count) {
+      system::fault_in(entries_.reserve(*budget_, count), count * sizeof(F), threads_);
+    }
+    F* entries = entries_.data();
     parallel_for(threads_, pattern.n, row_grain, [&](Index i) {
       for (Offset k = pattern.starts[i]; k < pattern.starts[i + 1]; ++k) {
         const Offset slot = structure_->slots[k];
@@ -57,9 +62,11 @@ class ScaledFactorsIn final : public ScaledFactors<T> {
     Side unknowns{column_positions_.data(), scaling.columns.data()};
     if (operation != Operation::none) std::swap(equations, unknowns);
     if (structure_->n == 0) return;
-    for (Offset first = 0; first < b.columns; first += sweep_width) {
-      const int count = static_cast<int>(std::min<Offset>(sweep_width, b.columns - first));
-      const int width = padded_width<F>(count);
+    const int most =
+        device_ == nullptr ? sweep_width : std::min(sweep_width, device_->sweep_width());
+    for (Offset first = 0; first < b.columns; first += most) {
+      const int count = static_cast<int>(std::min<Offset>(most, b.columns - first));
+      const int width = device_ == nullptr ? padded_width<F>(count) : count;
       const Block<F> vectors{vectors_.reserve(*budget_, Offset{structure_->n} * width), width};
       const Shifts shifts =
           gather(equations, {b.data + first * b.stride, b.rows, count, b.stride}, vectors);
@@ -86,6 +93,15 @@ class ScaledFactorsIn final : public ScaledFactors<T> {
     const Index* positions;
     const int* exponents;
   };
+
+  [[nodiscard]] std::unique_ptr<Factors<F>> make() const {
+    if (device_ == nullptr) return make_factors<F>(structure_, threads_, budget_);
+    if constexpr (std::is_same_v<T, F>) {
+      return device_->make_factors(structure_);
+    } else {
+      return device_->make_single_factors(structure_);
+    }
+  }
 
   /// The power of two that puts a scaled right-hand side well inside F's range. A large one is
   /// lowered no further than need be, which spares its small entries.
@@ -136,6 +152,7 @@ class ScaledFactorsIn final : public ScaledFactors<T> {
   std::shared_ptr<MemoryBudget> budget_;
   std::shared_ptr<const Structure> structure_;
   int threads_;
+  FactorDevice<T>* device_;
   std::unique_ptr<Factors<F>> factors_;
   Buffer<Index> row_positions_;
   Buffer<Index> column_positions_;
@@ -148,17 +165,20 @@ class ScaledFactorsIn final : public ScaledFactors<T> {
 template <class T>
 std::unique_ptr<ScaledFactors<T>> make_scaled_factors(std::shared_ptr<const Structure> structure,
                                                       Precision precision, int threads,
-                                                      std::shared_ptr<MemoryBudget> budget) {
+                                                      std::shared_ptr<MemoryBudget> budget,
+                                                      FactorDevice<T>* device) {
   if (precision == Precision::mixed) {
     return std::make_unique<ScaledFactorsIn<T, SingleOf<T>>>(std::move(structure), threads,
-                                                             std::move(budget));
+                                                             std::move(budget), device);
   }
-  return std::make_unique<ScaledFactorsIn<T, T>>(std::move(structure), threads, std::move(budget));
+  return std::make_unique<ScaledFactorsIn<T, T>>(std::move(structure), threads, std::move(budget),
+                                                 device);
 }
 
-#define INSTANTIATE(T)                                            \
-  template std::unique_ptr<ScaledFactors<T>> make_scaled_factors( \
-      std::shared_ptr<const Structure>, Precision, int, std::shared_ptr<MemoryBudget>);
+#define INSTANTIATE(T)                                                                 \
+  template std::unique_ptr<ScaledFactors<T>> make_scaled_factors(                      \
+      std::shared_ptr<const Structure>, Precision, int, std::shared_ptr<MemoryBudget>, \
+      FactorDevice<T>*);
 CORBEL_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace corbel::cpu

@@ -6,6 +6,7 @@
 
 #include "numeric/cpu/memory.hpp"
 #include "numeric/executor.hpp"
+#include "numeric/factor_device.hpp"
 
 namespace corbel::cpu {
 
@@ -24,9 +25,11 @@ class ScaledFactors {
   [[nodiscard]] virtual Factors<T>* factors() = 0;
 };
 
+/// The factors are on `device`, or on the CPU if that is null.
 template <class T>
 std::unique_ptr<ScaledFactors<T>> make_scaled_factors(std::shared_ptr<const Structure> structure,
                                                       Precision precision, int threads,
-                                                      std::shared_ptr<MemoryBudget> budget);
+                                                      std::shared_ptr<MemoryBudget> budget,
+                                                      FactorDevice<T>* device);
 
 }  // namespace corbel::cpu

@@ -5,6 +5,8 @@
 
 #include <cstring>
 
+#include "numeric/cuda/factor_device.hpp"
+
 namespace corbel::cuda {
 namespace {
 
@@ -33,8 +35,14 @@ std::unique_ptr<Executor<T>> make_executor(std::shared_ptr<const Pattern> /*patt
   throw DeviceError(no_toolkit);
 }
 
-#define CORBEL_INSTANTIATE(T)                          \
-  template std::unique_ptr<Executor<T>> make_executor( \
+template <class T>
+std::unique_ptr<FactorDevice<T>> make_factor_device(const ExecutorSettings& /*settings*/) {
+  throw DeviceError(no_toolkit);
+}
+
+#define CORBEL_INSTANTIATE(T)                                                               \
+  template std::unique_ptr<FactorDevice<T>> make_factor_device<T>(const ExecutorSettings&); \
+  template std::unique_ptr<Executor<T>> make_executor(                                      \
       std::shared_ptr<const Pattern>, std::shared_ptr<const ValueMap>, const ExecutorSettings&);
 CORBEL_FOR_EACH_SCALAR(CORBEL_INSTANTIATE)
 
