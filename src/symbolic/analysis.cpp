@@ -4,6 +4,8 @@
 #include <optional>
 
 #include "core/interruption.hpp"
+#include "core/log.hpp"
+#include "core/stopwatch.hpp"
 #include "symbolic/column_counts.hpp"
 #include "symbolic/elimination_tree.hpp"
 #include "symbolic/front_maps.hpp"
@@ -62,7 +64,9 @@ Analysis analyse_pattern(const Pattern& pattern, const AnalysisRequest& request)
   const AnalysisRequest checked = checked_request(pattern.n, request);
   const int threads = pattern.n + pattern.size() < parallel_size ? 1 : checked.threads;
   const MatchedPattern matrix{&pattern, checked.row_of_column, checked.mirrored};
-  const MatrixGraph graph = graph_of(matrix, threads);
+  const Stopwatch stopwatch;
+  MatrixGraph graph = graph_of(matrix, threads);
+  const double graph_done = stopwatch.seconds();
 
   Analysis analysis;
   Structure& structure = analysis.structure;
@@ -70,13 +74,18 @@ Analysis analyse_pattern(const Pattern& pattern, const AnalysisRequest& request)
   structure.border = static_cast<Index>(checked.border.size());
   structure.symmetric = checked.symmetric;
   build_fronts(graph.graph, checked, analysis, threads);
+  const double fronts_done = stopwatch.seconds();
   structure.row_order.resize(pattern.n);
   parallel_for(threads, pattern.n, light_grain, [&](Index k) {
     structure.row_order[k] = matrix.source_row(structure.column_order[k]);
   });
+  // The maps are the largest arrays, and read a symmetric pattern's edges from the pattern itself.
+  if (graph.mirrored) graph.graph = {};
   Interruption::poll();
   map_updates(structure, threads);
   map_entries(matrix, graph, structure, threads);
+  log_line(LogLevel::phase, "analysis: graph {:.3g} s, ordering and fronts {:.3g} s, maps {:.3g} s",
+           graph_done, fronts_done - graph_done, stopwatch.seconds() - fronts_done);
   return analysis;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/system_pages.hpp"
 #include "symbolic/forest.hpp"
 
 namespace corbel {
@@ -133,8 +134,9 @@ void map_entries(const MatchedPattern& matrix, const MatrixGraph& graph, Structu
   parallel_for(threads, n, grain, [&](Index k) { starts[k + 1] = mapper.count(k); });
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
 
-  structure.entries.resize(starts.back());
+  system::resize_faulted(structure.entries, starts.back(), threads);
   structure.slots.reset(matrix.pattern->size(), starts.back());
+  system::fault_in(structure.slots.data(), structure.slots.size_bytes(), threads);
   PerThread<Array<Index>> local(threads);
   parallel_chunks(threads, n, grain, [&](Offset begin, Offset end, int thread) {
     local[thread].resize(n);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/parallel.hpp"
+#include "core/system_pages.hpp"
 
 namespace corbel {
 namespace {
@@ -96,7 +97,7 @@ MatrixGraph graph_of(const MatchedPattern& matrix, int threads) {
     graph.starts[i + 1] = entries - (matrix.find(i, i) == none ? 0 : 1);
   });
   std::partial_sum(graph.starts.begin(), graph.starts.end(), graph.starts.begin());
-  graph.neighbours.resize(graph.starts.back());
+  system::resize_faulted(graph.neighbours, graph.starts.back(), threads);
   parallel_for(threads, n, grain, [&](Index i) {
     Index* out = graph.neighbours.data() + graph.starts[i];
     const auto others = added(i);

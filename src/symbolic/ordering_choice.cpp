@@ -22,6 +22,9 @@ constexpr double tolerated_flop_ratio = 1.08;
 constexpr Offset tiny_graph = 1000;
 /// With more, serial minimum degree would outlast a parallel dissection.
 constexpr Offset large_graph = 200'000;
+/// With more, it would take many seconds and as much memory again as the pattern, for a gain that
+/// is small at best.
+constexpr Offset huge_graph = 200'000'000;
 /// A mesh needs this many vertices before dissection reliably gives it fewer flops.
 constexpr Index large_mesh = 20'000;
 /// The flops of a dissected square or cube are 1.5 to 3 times the cube of the longest column.
@@ -81,6 +84,7 @@ class Chooser {
     const Graph& reduced = quotient.graph();
     const Offset size = reduced.n + reduced.starts.back();
     if (size < tiny_graph || reduced.neighbours.empty()) return shaped(by_degree(quotient));
+    if (size > huge_graph) return shaped(by_dissection(quotient));
     const bool is_large = graph_->n + graph_->starts.back() > large_graph && reduced.n > large_mesh;
     if (is_large && is_mesh_like(reduced)) {
       Elimination dissected = by_dissection(quotient);
