@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/parallel.hpp"
 #include "core/types.hpp"
 
 namespace corbel::cli {
@@ -14,10 +15,12 @@ namespace corbel::cli {
 /// Entry i, counted from 0, of the known solution.
 inline double known_solution(Offset i) { return 1 + static_cast<double>(i % 10) / 10; }
 
-/// Calls `visit(i, j, value)` for each entry of op(A).
+/// Calls `visit(i, j, value)` for each entry of op(A). One thread takes all those of a row i.
 template <class T, class Visit>
 void for_each_entry(const SparseMatrix<T>& a, Operation operation, const Visit& visit) {
-  for (Offset i = 0; i < a.rows; ++i) {
+  constexpr Offset rows_at_a_time = 4096;
+  const int threads = operation == Operation::none ? omp_get_max_threads() : 1;
+  parallel_for(threads, a.rows, rows_at_a_time, [&](Offset i) {
     for (Offset p = a.offsets[i]; p < a.offsets[i + 1]; ++p) {
       if (operation == Operation::none) {
         visit(i, a.indices[p], a.values[p]);
@@ -26,7 +29,7 @@ void for_each_entry(const SparseMatrix<T>& a, Operation operation, const Visit& 
               operation == Operation::transpose ? a.values[p] : conjugate(a.values[p]));
       }
     }
-  }
+  });
 }
 
 /// op(A) times the known solution.
