@@ -26,15 +26,20 @@ Footprint measure_footprint(const Structure& structure, const Schedule& schedule
   return footprint;
 }
 
-Offset predict_factor_bytes(const Structure& structure, int scalar_bytes, int threads) {
+distribution::SubtreeBytes predict_subtree_bytes(const Structure& structure, int scalar_bytes,
+                                                 int threads) {
   const Footprint footprint = measure_footprint(structure, make_schedule(structure, threads));
-  Offset bytes =
-      footprint.updates.size * scalar_bytes + structure.fronts() * Offset{sizeof(Front<double>)};
+  Offset kept = structure.fronts() * Offset{sizeof(Front<double>)};
+  Offset passing = footprint.updates.size * scalar_bytes;
   for (const Footprint::Lane& lane : footprint.lanes) {
-    bytes +=
-        (lane.factors + lane.workspace) * scalar_bytes + lane.positions * Offset{sizeof(Index)};
+    kept += lane.factors * scalar_bytes + lane.positions * Offset{sizeof(Index)};
+    passing += lane.workspace * scalar_bytes;
   }
-  return bytes;
+  return {kept + passing, kept};
+}
+
+Offset predict_factor_bytes(const Structure& structure, int scalar_bytes, int threads) {
+  return predict_subtree_bytes(structure, scalar_bytes, threads).peak;
 }
 
 }  // namespace corbel::cpu

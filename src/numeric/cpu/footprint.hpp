@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "numeric/cpu/schedule.hpp"
+#include "symbolic/distribution/forecast.hpp"
 
 namespace corbel::cpu {
 
@@ -24,5 +25,8 @@ struct Footprint {
 };
 
 Footprint measure_footprint(const Structure& structure, const Schedule& schedule);
+
+distribution::SubtreeBytes predict_subtree_bytes(const Structure& structure, int scalar_bytes,
+                                                 int threads);
 
 }  // namespace corbel::cpu

@@ -12,7 +12,7 @@ namespace corbel::distribution {
 
 /// A bundle of subtrees as a problem of its own, whose border is the rows that it updates.
 struct Subtree {
-  /// It has the tree and its maps, but neither orders nor slots.
+  /// It has the tree and its maps, but neither orders nor slots. Its counts include padding.
   std::shared_ptr<const Structure> structure;
   Array<Index> positions;  ///< its position -> that of the whole matrix; ascending
   Index parent = none;     ///< an index in Share::fronts; `none` exactly if there is no border
@@ -70,16 +70,19 @@ class ShareMaker {
   [[nodiscard]] Share share(int rank) const;
 
  private:
-  void add_subtree(const Distribution::Bundle& bundle, Index parent, Share& share) const;
-  void add_front(const Distribution::Top& top, Index parent, Share& share) const;
+  // These two add to the share's sources and positions.
+  Subtree take_subtree(const Distribution::Bundle& bundle, Index parent, Share& share) const;
+  void fill_front(const Distribution::Top& top, Index parent, TopFront& front, Share& share) const;
 
   const Structure& structure_;
   Distribution distribution_;
-  Array<Offset> sources_;  ///< the inverse of Structure::slots
+  OffsetArray sources_;  ///< the inverse of Structure::slots
 };
 
 /// For sending to a rank of the same byte order. `unpack` throws InputError if bytes are missing.
 Array<std::byte> pack(const Share& share);
 Share unpack(std::span<const std::byte> bytes);
+/// That is also about what a share takes in memory.
+Offset packed_size(const Share& share);
 
 }  // namespace corbel::distribution
