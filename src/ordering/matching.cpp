@@ -12,8 +12,6 @@
 namespace corbel {
 namespace {
 
-/// A diagonal is weak if scaling it to 1, rows and columns alike, leaves an entry above this.
-constexpr double weak_diagonal_ratio = 10;
 /// A scaled diagonal entry of at least 2^-6 can be a pivot alone under the usual threshold of 0.01.
 constexpr Offset strong_diagonal_cost = Offset{6} * cost_per_octave;
 /// One of at least 2^-4 can be relied on to give a weak neighbour its pivot.

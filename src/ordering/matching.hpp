@@ -29,6 +29,9 @@ struct PairMatching {
   Index structural_rank = 0;
 };
 
+/// A diagonal is weak if scaling it to 1, rows and columns alike, leaves an entry above this.
+inline constexpr double weak_diagonal_ratio = 10;
+
 /// Whether some diagonal entry is so small, against its row and its column, that matching is worth
 /// its cost. One or two parallel passes over the entries.
 bool diagonal_is_weak(const Pattern& pattern, std::span<const double> magnitudes, int threads);

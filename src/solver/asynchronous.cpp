@@ -82,7 +82,8 @@ void Asynchronous<T>::refactor(std::span<const T> values) {
   if (ladder.delays_pivots()) catch_up();
   if (!ladder.is_unreviewed()) doubt_.clear();
   has_failed_ = false;
-  if (const std::optional<FactorOutcome> outcome = ladder.factor_unreviewed(values)) {
+  if (const std::optional<FactorOutcome> outcome =
+          ladder.factor_unreviewed(engine_.system, values)) {
     has_failed_ = outcome->non_finite != none || outcome->failed_position != none;
     judge({1, *outcome, outcome->non_finite != none});
   }

@@ -24,7 +24,7 @@ constexpr double null_vector_margin = 1e3;
 template <class T>
 class PanelSolve {
  public:
-  PanelSolve(System<T>& system, Ladder<T>& ladder, const Settings& settings, Report& report,
+  PanelSolve(BasicSystem<T>& system, Ladder<T>& ladder, const Settings& settings, Report& report,
              Operation operation)
       : system_(system),
         ladder_(ladder),
@@ -154,9 +154,10 @@ class PanelSolve {
     const bool meets_each_equation =
         iterate.residuals[k].componentwise <= std::max(tolerance, std::sqrt(settings_.epsilon));
     if (meets_each_equation && !ladder_.has_false_pivot()) return false;
-    return largest(iterate.workbench.download(iterate.r, k)) >
-           std::max(tolerance, standards_.trusted_share()) *
-               largest(iterate.workbench.download(iterate.b, k));
+    const Fellows& fellows = iterate.workbench.fellows;
+    const double misfit = largest(fellows, iterate.workbench.download(iterate.r, k));
+    return misfit > std::max(tolerance, standards_.trusted_share()) *
+                        largest(fellows, iterate.workbench.download(iterate.b, k));
   }
 
   /// For a singular matrix: the first column of b that is not in its range, or `none`.
@@ -229,7 +230,7 @@ class PanelSolve {
                      is_single ? "; the matrix may also be regular in double precision" : "")));
   }
 
-  System<T>& system_;
+  BasicSystem<T>& system_;
   Ladder<T>& ladder_;
   const Settings& settings_;
   Report& report_;
@@ -243,9 +244,9 @@ class PanelSolve {
 }  // namespace
 
 template <class T>
-void solve_checked(System<T>& system, Ladder<T>& ladder, const Settings& settings, Report& report,
-                   Operation operation, DenseView<const T> b, DenseView<T> x) {
-  check_operands(b, x, system.n());
+void solve_checked(BasicSystem<T>& system, Ladder<T>& ladder, const Settings& settings,
+                   Report& report, Operation operation, DenseView<const T> b, DenseView<T> x) {
+  check_operands(b, x, system.rows());
   b = with_valid_stride(b);
   x = with_valid_stride(x);
   begin_solve(report, settings.check);
@@ -258,8 +259,8 @@ void solve_checked(System<T>& system, Ladder<T>& ladder, const Settings& setting
   }
 }
 
-#define INSTANTIATE(T)                                                                        \
-  template void solve_checked<T>(System<T>&, Ladder<T>&, const Settings&, Report&, Operation, \
+#define INSTANTIATE(T)                                                                             \
+  template void solve_checked<T>(BasicSystem<T>&, Ladder<T>&, const Settings&, Report&, Operation, \
                                  DenseView<const T>, DenseView<T>);
 CORBEL_FOR_EACH_SCALAR(INSTANTIATE)
 

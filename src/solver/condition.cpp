@@ -16,22 +16,24 @@ void zlacn2_(const int* n, std::complex<double>* v, std::complex<double>* x, dou
 namespace corbel {
 namespace {
 
+/// LAPACK wants the whole of x on every rank.
 template <class T>
-double one_norm(const Pattern& pattern, const Array<T>& values) {
-  std::vector<double> sums(pattern.n);
-  for (Offset p = 0; p < pattern.size(); ++p) {
-    sums[pattern.columns[p]] += std::abs(DoubleOf<T>(values[p]));
-  }
-  return largest(sums);
+void solve_in_place(HostOperator<T>& a, const Workbench<T>& workbench,
+                    typename HostOperator<T>::Side side, HostVector<T>& x) {
+  const auto mine = x.begin() + workbench.fellows.first_row;
+  const HostVector<T> solved = a.solve({mine, mine + workbench.n}, side);
+  std::ranges::fill(x, 0);
+  std::ranges::copy(solved, mine);
+  workbench.fellows.sum(std::span(x));
 }
 
 }  // namespace
 
 template <class T>
-double estimate_condition(System<T>& system) {
+double estimate_condition(BasicSystem<T>& system) {
   using Side = typename HostOperator<T>::Side;
   const int n = system.n();
-  const double norm = one_norm(*system.problem().pattern, system.workbench().executor->values());
+  const double norm = system.one_norm();
   if (!std::isfinite(norm)) return norm;
   // The operator is A over a power of two near its norm, so that no solve leaves the range.
   const int exponent = std::ilogb(norm);
@@ -50,12 +52,12 @@ double estimate_condition(System<T>& system) {
       dlacn2_(&n, v.data(), x.data(), signs.data(), &estimate, &request, state.data());
     }
     if (request == 0) return std::ldexp(norm, -exponent) * estimate;
-    x = a.solve(x, request == 1 ? Side::plain : Side::adjoint);
+    solve_in_place(a, system.workbench(), request == 1 ? Side::plain : Side::adjoint, x);
     if (!std::isfinite(largest(x))) return std::numeric_limits<double>::infinity();
   }
 }
 
-#define INSTANTIATE(T) template double estimate_condition<T>(System<T>&);
+#define INSTANTIATE(T) template double estimate_condition<T>(BasicSystem<T>&);
 CORBEL_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace corbel

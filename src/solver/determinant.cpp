@@ -29,7 +29,7 @@ double sum_of(const Array<int>& exponents) {
 }  // namespace
 
 template <class T>
-LogDeterminant<T> log_determinant_of(System<T>& system) {
+LogDeterminant<T> log_determinant_of(BasicSystem<T>& system) {
   Executor<T>& executor = *system.workbench().executor;
   const Structure& structure = system.structure();
   const Determinant scaled = executor.determinant();
@@ -41,12 +41,13 @@ LogDeterminant<T> log_determinant_of(System<T>& system) {
   if constexpr (is_complex<T>) {
     if (!is_self_adjoint<T>(system.kind())) result.sign = static_cast<T>(phase / std::abs(phase));
   }
-  result.log_magnitude =
-      scaled.log_magnitude - std::numbers::ln2 * (sum_of(scaling.rows) + sum_of(scaling.columns));
+  double exponents = sum_of(scaling.rows) + sum_of(scaling.columns);
+  system.workbench().fellows.sum(std::span(&exponents, 1));
+  result.log_magnitude = scaled.log_magnitude - std::numbers::ln2 * exponents;
   return result;
 }
 
-#define INSTANTIATE(T) template LogDeterminant<T> log_determinant_of<T>(System<T>&);
+#define INSTANTIATE(T) template LogDeterminant<T> log_determinant_of<T>(BasicSystem<T>&);
 CORBEL_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace corbel

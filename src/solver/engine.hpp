@@ -2,6 +2,7 @@
 #pragma once
 
 #include "solver/ladder.hpp"
+#include "solver/system.hpp"
 
 namespace corbel {
 

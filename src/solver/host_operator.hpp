@@ -34,6 +34,20 @@ Number dot(const std::vector<Number>& u, const std::vector<Number>& v) {
   return sum;
 }
 
+// The same two for vectors of which other ranks may hold rows.
+
+template <class Number>
+double largest(const Fellows& fellows, const std::vector<Number>& v) {
+  return fellows.most(largest(v));
+}
+
+template <class Number>
+Number dot(const Fellows& fellows, const std::vector<Number>& u, const std::vector<Number>& v) {
+  Number sum = dot(u, v);
+  fellows.sum(std::span(&sum, 1));
+  return sum;
+}
+
 /// y += alpha x.
 template <class Number>
 void add_multiple(double alpha, const std::vector<Number>& x, std::vector<Number>& y) {

@@ -10,6 +10,7 @@
 
 #include "solver/journal.hpp"
 #include "solver/kind.hpp"
+#include "solver/system.hpp"
 
 namespace corbel {
 namespace {
@@ -20,7 +21,7 @@ constexpr double strictest_threshold = 0.5;
 }  // namespace
 
 template <class T>
-Ladder<T>::Ladder(System<T>& system, const Settings& settings, Report& report)
+Ladder<T>::Ladder(BasicSystem<T>& system, const Settings& settings, Report& report)
     : system_(system), settings_(settings), report_(report), rung_(first_rung()) {}
 
 template <class T>
@@ -112,15 +113,16 @@ void Ladder<T>::require_values() const {
 }
 
 template <class T>
-std::optional<FactorOutcome> Ladder<T>::factor_unreviewed(std::span<const T> values) {
+std::optional<FactorOutcome> Ladder<T>::factor_unreviewed(System<T>& system,
+                                                          std::span<const T> values) {
   require_values();
   check_value_count(system_.problem(), values.data(), values.size());
   if (system_.n() == 0) return std::nullopt;
   forget_values();
   has_values_ = false;
-  system_.load_unseen(values);
+  system.load_unseen(values);
   has_values_ = true;
-  const std::optional<FactorOutcome> outcome = system_.factor_unseen(rung_.precision, request());
+  const std::optional<FactorOutcome> outcome = system.factor_unseen(rung_.precision, request());
   is_unreviewed_ = true;
   return outcome;
 }

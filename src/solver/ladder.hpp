@@ -7,10 +7,13 @@
 #include <span>
 #include <string>
 
+#include "solver/basic_system.hpp"
 #include "solver/singularity.hpp"
-#include "solver/system.hpp"
 
 namespace corbel {
+
+template <class T>
+class System;
 
 /// The rungs are full precision, matching for the present values, delayed pivoting, the strictest
 /// pivot threshold, and the CPU. All but the matching are remembered until `factor` starts afresh.
@@ -18,7 +21,7 @@ namespace corbel {
 template <class T>
 class Ladder {
  public:
-  Ladder(System<T>& system, const Settings& settings, Report& report);
+  Ladder(BasicSystem<T>& system, const Settings& settings, Report& report);
 
   void factor(std::span<const T> values, Start start);
   /// Factors again after a change or a failure. Throws InputError if there are no values.
@@ -29,8 +32,9 @@ class Ladder {
 
   // For asynchronous work. Its factors are unreviewed, so `ensure_factors` makes them again.
 
-  /// Factors by the present rung, and returns as System::factor_unseen does.
-  std::optional<FactorOutcome> factor_unreviewed(std::span<const T> values);
+  /// Factors by the present rung, and returns as System::factor_unseen does. `system` is the
+  /// ladder's own.
+  std::optional<FactorOutcome> factor_unreviewed(System<T>& system, std::span<const T> values);
   /// Takes note of unreviewed factors. Returns why a review might reject them, or nothing.
   std::string doubt_about(const FactorSummary& summary);
   /// Whether the executor holds factors, reviewed or not.
@@ -99,7 +103,7 @@ class Ladder {
   void forget_findings();
   void publish();
 
-  System<T>& system_;
+  BasicSystem<T>& system_;
   const Settings& settings_;
   Report& report_;
   Rung rung_;

@@ -20,6 +20,7 @@ void spread_residual(Iterate<T>& iterate, Offset column) {
   using Side = typename HostOperator<T>::Side;
   const double size = iterate.residuals[column].scaled_r;
   if (!std::isnormal(size)) return;
+  const Fellows& fellows = iterate.workbench.fellows;
   HostOperator<T> b(iterate.workbench, iterate.workbench.executor->scaling(), iterate.operation);
   const auto project = [&](Vector v) {
     add_multiple(-1, b.multiply(b.solve(v)), v);
@@ -30,17 +31,17 @@ void spread_residual(Iterate<T>& iterate, Offset column) {
   scale_by(1 / size, removable);
   Vector misfit = project(removable);  // P (r - d)
   Vector direction(misfit.size());
-  double square = std::real(dot(misfit, misfit));
+  double square = std::real(dot(fellows, misfit, misfit));
   double previous = square;
   const double enough = square * reduction * reduction;
   for (int step = 0; step < most_steps && square > enough; ++step) {
     scale_by(square / previous, direction);
     add_multiple(1, b.error_left(misfit, Side::adjoint), direction);
-    const double length = square / std::real(dot(direction, direction));
+    const double length = square / std::real(dot(fellows, direction, direction));
     if (!std::isfinite(length)) break;
     add_multiple(-length, direction, removable);
     add_multiple(-length, project(direction), misfit);
-    previous = std::exchange(square, std::real(dot(misfit, misfit)));
+    previous = std::exchange(square, std::real(dot(fellows, misfit, misfit)));
   }
   scale_by(size, removable);
   b.correct(removable, columns_of(iterate.x, column));

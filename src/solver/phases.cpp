@@ -9,7 +9,6 @@
 #include "solver/checked_solve.hpp"
 #include "solver/factor_export.hpp"
 #include "solver/journal.hpp"
-#include "solver/kind.hpp"
 #include "solver/memory.hpp"
 #include "solver/operands.hpp"
 #include "solver/properties.hpp"
@@ -164,35 +163,20 @@ void Phases<T>::solve(DenseView<const T> b, DenseView<T> x, Operation operation)
 
 template <class T>
 Inertia Phases<T>::inertia() {
-  return with_whole([](Engine<T>& whole) {
-    const Report& report = whole.report;
-    whole.ladder.ensure_factors();
-    if (!report.inertia) whole.ladder.make_exact();
-    if (report.inertia) return *report.inertia;
-    if (is_self_adjoint<T>(report.kind)) throw AccuracyError(report.status_message);
-    throw InputError(fmt::format(
-        "only a real symmetric or a Hermitian matrix has an inertia, and this one is {}{}",
-        report.kind == Kind::symmetric ? "complex " : "", to_string(report.kind)));
-  });
+  return with_whole([](Engine<T>& whole) { return find_inertia(whole.ladder, whole.report); });
 }
 
 template <class T>
 LogDeterminant<T> Phases<T>::log_determinant() {
-  return with_whole([](Engine<T>& whole) -> LogDeterminant<T> {
-    whole.ladder.make_exact();
-    if (whole.report.rank_deficiency > 0) return {T(0), -std::numeric_limits<double>::infinity()};
-    return whole.report.n == 0 ? LogDeterminant<T>{} : log_determinant_of(whole.system);
+  return with_whole([](Engine<T>& whole) {
+    return find_log_determinant(whole.system, whole.ladder, whole.report);
   });
 }
 
 template <class T>
 double Phases<T>::condition_estimate() {
-  return with_whole([](Engine<T>& whole) {
-    whole.ladder.make_exact();
-    whole.ladder.examine();
-    if (whole.report.rank_deficiency > 0) return std::numeric_limits<double>::infinity();
-    return whole.report.n == 0 ? 1 : estimate_condition(whole.system);
-  });
+  return with_whole(
+      [](Engine<T>& whole) { return find_condition(whole.system, whole.ladder, whole.report); });
 }
 
 template <class T>

@@ -19,15 +19,6 @@ namespace {
 constexpr double least_bytes_per_row = 64;
 constexpr double least_bytes_per_entry = 12;
 
-IndexSpan on_host(const IndexSpan& indices, Array<std::byte>& copy, CUstream_st* stream) {
-  if (indices.size() == 0 || !cuda::is_device_memory(indices.data())) return indices;
-  system::resize_large(copy, indices.size() * indices.width());
-  cuda::copy_bytes(copy.data(), indices.data(), copy.size(), stream);
-  const void* data = copy.data();
-  if (indices.width() == 4) return {static_cast<const std::int32_t*>(data), indices.size()};
-  return {static_cast<const std::int64_t*>(data), indices.size()};
-}
-
 template <class T>
 T sum_of_sources(const Problem& problem, std::span<const T> values, Offset entry) {
   const ValueMap& map = *problem.map;
@@ -43,9 +34,16 @@ T sum_of_sources(const Problem& problem, std::span<const T> values, Offset entry
 
 }  // namespace
 
-Problem make_problem(const SparsePattern& given, bool is_complex, const Settings& settings) {
-  check_shape(given);
-  settings.check_size(given.n);
+IndexSpan on_host(const IndexSpan& indices, Array<std::byte>& copy, CUstream_st* stream) {
+  if (indices.size() == 0 || !cuda::is_device_memory(indices.data())) return indices;
+  system::resize_large(copy, indices.size() * indices.width());
+  cuda::copy_bytes(copy.data(), indices.data(), copy.size(), stream);
+  const void* data = copy.data();
+  if (indices.width() == 4) return {static_cast<const std::int32_t*>(data), indices.size()};
+  return {static_cast<const std::int64_t*>(data), indices.size()};
+}
+
+Problem conventions_of(const SparsePattern& given, bool is_complex, const Settings& settings) {
   Problem problem;
   problem.base = given.base;
   problem.border = settings.schur_rows;
@@ -56,6 +54,13 @@ Problem make_problem(const SparsePattern& given, bool is_complex, const Settings
         "one triangle of a complex matrix does not say whether the other is its conjugate; set "
         "the kind to symmetric, hermitian or spd");
   }
+  return problem;
+}
+
+Problem make_problem(const SparsePattern& given, bool is_complex, const Settings& settings) {
+  check_shape(given);
+  settings.check_size(given.n);
+  Problem problem = conventions_of(given, is_complex, settings);
   require_host_memory("the analysis",
                       least_bytes_per_row * static_cast<double>(given.n) +
                           least_bytes_per_entry * static_cast<double>(entry_count(given)));
@@ -92,10 +97,14 @@ void check_value_count(const Problem& problem, const void* values, std::size_t c
 void refuse_non_finite(const Problem& problem, Offset entry) {
   const Pattern& pattern = *problem.pattern;
   const Offset row = std::ranges::upper_bound(pattern.starts, entry) - pattern.starts.begin() - 1;
+  refuse_non_finite(row, pattern.columns[entry], problem.base);
+}
+
+void refuse_non_finite(Offset row, Offset column, int base) {
   throw InputError(fmt::format(
       "the matrix holds NaN or Inf in {}; look for an unset value, an overflow or a division by "
       "zero where it is assembled",
-      name_entry(row, pattern.columns[entry], problem.base)));
+      name_entry(row, column, base)));
 }
 
 Offset find_entry(const Pattern& pattern, Index row, Index column) {

@@ -23,7 +23,15 @@ struct Problem {
   std::vector<double> shift;
   /// The rows and columns that are not eliminated.
   std::vector<Index> border;
+  /// The rows that other ranks hold, which the pattern lacks.
+  Index rows_elsewhere = 0;
 };
+
+/// The indices themselves, or if they are in device memory a view of `copy`, which takes them.
+IndexSpan on_host(const IndexSpan& indices, Array<std::byte>& copy, CUstream_st* stream);
+
+/// A problem that still lacks its pattern, its map and its shift. Reads no array.
+Problem conventions_of(const SparsePattern& given, bool is_complex, const Settings& settings);
 
 /// Checks and converts a pattern in host or device memory.
 Problem make_problem(const SparsePattern& given, bool is_complex, const Settings& settings);
@@ -41,6 +49,7 @@ void check_value_count(const Problem& problem, const void* values, std::size_t c
 
 /// Throws the InputError for a NaN or Inf at this entry, in pattern order.
 [[noreturn]] void refuse_non_finite(const Problem& problem, Offset entry);
+[[noreturn]] void refuse_non_finite(Offset row, Offset column, int base);
 
 /// Brings the caller's values to host memory and into pattern order, copying only where it must.
 /// Each result lasts until the next call.

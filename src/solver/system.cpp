@@ -1,4 +1,3 @@
-// The half of System that plans: the analysis, the device, and the executor's factorizations.
 #include "solver/system.hpp"
 
 #include <corbel/error.hpp>
@@ -39,14 +38,13 @@ void describe(const Structure& structure, bool is_complex, Report& report) {
 template <class T>
 System<T>::System(Problem problem, std::span<const T> values, const Settings& settings,
                   Report& report)
-    : settings_(settings), report_(report), problem_(std::move(problem)) {
-  report_.n = n();
+    : BasicSystem<T>(std::move(problem), settings, report) {
   report_.nonzeros = problem_.pattern->size();
   if (values.empty() && problem_.map->given > 0) {
     report_.kind = kind_ = guess_kind(problem_, settings_);
   } else {
     check_value_count(problem_, values.data(), values.size());
-    study(HostValues<T>().in_pattern_order(problem_, values, settings_));
+    this->study(HostValues<T>().in_pattern_order(problem_, values, settings_));
   }
   analyse();
   choose();
@@ -64,26 +62,10 @@ System<T>::System(Problem problem, std::span<const T> values, const Settings& se
 
 template <class T>
 System<T>::System(const System& other, const Settings& settings, Report& report)
-    : settings_(settings),
-      report_(report),
-      problem_(other.problem_),
-      kind_(other.kind_),
-      studied_values_(other.studied_values_),
-      preparation_(other.preparation_),
-      structure_(other.structure_) {
-  report_.n = n();
+    : BasicSystem<T>(other, settings, report) {
   report_.nonzeros = problem_.pattern->size();
-  report_.kind = kind_;
-  report_.ordering = other.report_.ordering;
-  if (preparation_.is_matched()) note_step(report_, matching_step);
   structure_ ? describe(*structure_, is_complex<T>, report_) : analyse();
   choose();
-}
-
-template <class T>
-const Structure& System<T>::structure() {
-  if (!structure_) analyse();
-  return *structure_;
 }
 
 template <class T>
@@ -158,10 +140,11 @@ void System<T>::require_room() const {
 template <class T>
 std::unique_ptr<Workbench<T>> System<T>::make_workbench(Device device,
                                                         std::shared_ptr<const ValueMap> map) {
-  const auto make = device == Device::gpu ? cuda::make_executor<T> : cpu::make_executor<T>;
+  const ExecutorSettings settings = settings_.for_executor(&releases_);
   return std::make_unique<Workbench<T>>(
-      make(problem_.pattern, std::move(map), settings_.for_executor(&releases_)), n(), border(),
-      device, settings_.stream);
+      device == Device::gpu ? cuda::make_executor<T>(problem_.pattern, std::move(map), settings)
+                            : cpu::make_executor<T>(problem_.pattern, std::move(map), settings),
+      n(), border(), device, settings_.stream);
 }
 
 template <class T>
@@ -226,16 +209,10 @@ void System<T>::upload(std::span<const T> values) {
 
 template <class T>
 void System<T>::load(std::span<const T> values, Start start) {
-  const bool afresh = start != Start::continued;
   check_value_count(problem_, values.data(), values.size());
   if (n() == 0) return;
-  if (afresh) std::erase_if(report_.steps, [](const auto& step) { return step != matching_step; });
-  matching_is_fresh_ = false;
-  // Options::best_effort may have left Cholesky for the last values.
-  if (settings_.kind == Kind::spd) report_.kind = kind_ = Kind::spd;
-  kind_is_confirmed_ = start == Start::as_analysed || symmetry_is_given();
-  if (start != Start::as_analysed) look_at(values);
-  if (afresh && has_moved_) choice_.reset();
+  const bool is_overturned = this->take_note_of(values, start);
+  if (is_overturned || (start != Start::continued && has_moved_)) choice_.reset();
   if (!structure_) analyse();
   if (!choice_) choose();
   try_gpu([&] {
@@ -285,9 +262,9 @@ FactorSummary System<T>::factor(Precision precision, FactorRequest request) {
 
 template <class T>
 void System<T>::load_unseen(std::span<const T> values) {
-  note_unseen_values();
+  this->note_unseen_values();
   // No residual would show that the symmetry is gone, and values on the host are there to look at.
-  if (!settings_.check && !cuda::is_device_memory(values.data())) look_at(values);
+  if (!settings_.check && !cuda::is_device_memory(values.data())) this->look_at(values);
   Queue<T>* queue = workbench_->executor->queue();
   if (queue == nullptr) return upload(values);
   if (!workbench_->reaches(values.data())) values = host_.as_given(values, settings_);
@@ -303,13 +280,6 @@ std::optional<FactorOutcome> System<T>::factor_unseen(Precision precision, Facto
   }
   executor.queue()->enqueue_factor(request);
   return std::nullopt;
-}
-
-template <class T>
-void System<T>::note_unseen_values() {
-  matching_is_fresh_ = false;
-  kind_is_confirmed_ = symmetry_is_given();
-  ++loads_;
 }
 
 template <class T>

@@ -8,6 +8,7 @@
 
 #include "numeric/cuda/executor.hpp"
 #include "numeric/executor.hpp"
+#include "solver/fellows.hpp"
 
 namespace corbel {
 
@@ -108,10 +109,11 @@ struct Workbench {
   }
 
   std::unique_ptr<Executor<T>> executor;
-  Index n;
+  Index n;  ///< the rows of a vector that this rank holds
   Index q;  ///< the rows of the border
   Device device;
   CUstream_st* stream;
+  Fellows fellows;
   /// Scratch, which any step of a solve may overwrite once it owns it.
   Block<T> b{*executor, n};
   Block<T> x{*executor, n};

@@ -17,7 +17,8 @@ constexpr int settled_step = 2;
 /// Scaling both sides by this brings an entry of that exponent into [1/2, 2).
 int half_step(int exponent) { return exponent < no_exponent / 2 ? 0 : -((exponent + 1) >> 1); }
 
-/// Returns the largest step.
+}  // namespace
+
 int apply_steps(const Array<int>& maxima, Array<int>& exponents) {
   int largest = 0;
   for (std::size_t i = 0; i < exponents.size(); ++i) {
@@ -28,7 +29,10 @@ int apply_steps(const Array<int>& maxima, Array<int>& exponents) {
   return largest;
 }
 
-}  // namespace
+bool is_last_sweep(int sweep, int step) {
+  return step == 0 || (sweep >= equilibration_sweeps && step <= settled_step) ||
+         sweep == most_sweeps;
+}
 
 template <class T>
 void scale_diagonal(const Pattern& pattern, std::span<const T> values, int threads,
@@ -43,7 +47,7 @@ template <class T>
 void equilibrate(const Pattern& pattern, std::span<const T> values, bool symmetric, int threads,
                  Scaling& scaling, Scaling& maxima) {
   const Array<int>& columns = symmetric ? scaling.rows : scaling.columns;
-  for (int sweep = 1; sweep <= most_sweeps; ++sweep) {
+  for (int sweep = 1;; ++sweep) {
     if (!symmetric) std::fill(maxima.columns.begin(), maxima.columns.end(), no_exponent);
     parallel_for(threads, pattern.n, row_grain, [&](Index i) {
       int most = no_exponent;
@@ -57,7 +61,7 @@ void equilibrate(const Pattern& pattern, std::span<const T> values, bool symmetr
     });
     int step = apply_steps(maxima.rows, scaling.rows);
     if (!symmetric) step = std::max(step, apply_steps(maxima.columns, scaling.columns));
-    if (step == 0 || (sweep >= equilibration_sweeps && step <= settled_step)) break;
+    if (is_last_sweep(sweep, step)) break;
   }
   if (symmetric) scaling.columns = scaling.rows;
 }

@@ -7,6 +7,12 @@
 
 namespace corbel::cpu {
 
+/// Moves each exponent half of the way that would bring an entry of exponent `maxima[i]` to 1.
+/// Returns the largest step.
+int apply_steps(const Array<int>& maxima, Array<int>& exponents);
+/// Whether Ruiz's iteration ends with this sweep, counted from 1, which took that largest step.
+bool is_last_sweep(int sweep, int step);
+
 /// Scales the diagonal into [1/2, 2), where it is not zero. `scaling` has its final size.
 template <class T>
 void scale_diagonal(const Pattern& pattern, std::span<const T> values, int threads,

@@ -4,11 +4,10 @@
 
 #include <cstring>
 
-#include "core/parallel.hpp"
 #include "numeric/cpu/equilibration.hpp"
+#include "numeric/cpu/krylov.hpp"
 #include "numeric/cpu/moves.hpp"
 #include "numeric/cpu/residual.hpp"
-#include "numeric/cpu/scalar.hpp"
 #include "numeric/cpu/scaled_factors.hpp"
 
 namespace corbel::cpu {
@@ -122,9 +121,11 @@ class CpuExecutor final : public Executor<T> {
     const Array<int>& columns = operation == Operation::none ? scaling_.columns : scaling_.rows;
     std::vector<Residual> residuals(b.columns);
     for (Offset j = 0; j < b.columns; ++j) {
+      const T* column = x.data + j * x.stride;
+      const VectorNorms norms = measure_norms(rows.n, columns.data(), column, threads_);
       residuals[j] =
           measure_residual(rows, row_scaling(operation), columns.data(), b.data + j * b.stride,
-                           x.data + j * x.stride, r.data + j * r.stride, threads_);
+                           column, norms, r.data + j * r.stride, threads_);
     }
     return residuals;
   }
@@ -135,38 +136,15 @@ class CpuExecutor final : public Executor<T> {
 
   std::vector<DoubleOf<T>> scaled_dots(Operation operation, DenseView<const T> basis,
                                        const T* w) override {
-    const int* exponents = row_scaling(operation);
-    const Offset chunks = (basis.rows + row_grain - 1) / row_grain;
-    std::vector<Wide> parts(chunks * basis.columns);
-    parallel_chunks(threads_, basis.rows, row_grain, [&](Offset begin, Offset end, int) {
-      for (Offset j = 0; j < basis.columns; ++j) {
-        Wide sum = 0;
-        for (Offset i = begin; i < end; ++i) {
-          sum += times(conjugate(scaled(Wide(basis.data[i + j * basis.stride]), exponents[i])),
-                       scaled(Wide(w[i]), exponents[i]));
-        }
-        parts[begin / row_grain * basis.columns + j] = sum;
-      }
-    });
-    std::vector<Wide> dots(basis.columns);
-    for (std::size_t k = 0; k < parts.size(); ++k) dots[k % dots.size()] += parts[k];
-    return dots;
+    return cpu::scaled_dots(row_scaling(operation), basis, w, threads_);
   }
 
   void combine(DenseView<const T> basis, std::span<const DoubleOf<T>> coefficients, double beta,
                T* y) override {
-    parallel_for(threads_, basis.rows, row_grain, [&](Offset i) {
-      Wide sum = beta == 0 ? Wide(0) : beta * Wide(y[i]);
-      for (Offset j = 0; j < basis.columns; ++j) {
-        sum += times(Wide(basis.data[i + j * basis.stride]), coefficients[j]);
-      }
-      y[i] = static_cast<T>(sum);
-    });
+    cpu::combine(basis, coefficients, beta, y, threads_);
   }
 
  private:
-  using Wide = DoubleOf<T>;
-
   [[nodiscard]] const int* row_scaling(Operation operation) const {
     return (operation == Operation::none ? scaling_.rows : scaling_.columns).data();
   }

@@ -45,8 +45,6 @@ struct System {
   const T* b;
   const T* x;
   T* r;
-  Extended x_norm = 0;
-  Extended scaled_x_norm = 0;
 
   /// Stores r[i] and raises the measures, unless Real lacks the range for this row.
   template <class Real>
@@ -94,19 +92,19 @@ struct System {
     worst.scaled_r = std::max(worst.scaled_r, other.scaled_r);
     worst.scaled_b = std::max(worst.scaled_b, other.scaled_b);
   }
-
-  /// ‖x‖∞ and ‖C⁻¹ x‖∞ over some rows.
-  template <class Real>
-  [[nodiscard]] std::pair<Real, Real> norms(Offset begin, Offset end) const {
-    std::pair<Real, Real> most{0, 0};
-    for (Offset j = begin; j < end; ++j) {
-      const Real size = is_finite(x[j]) ? modulus(Widened<T, Real>(x[j])) : Real(HUGE_VAL);
-      most.first = std::max(most.first, size);
-      most.second = std::max(most.second, scaled(size, -column_scaling[j]));
-    }
-    return most;
-  }
 };
+
+/// ‖x‖∞ and ‖C⁻¹ x‖∞ over some rows.
+template <class Real, class T>
+std::pair<Real, Real> norms_of(const int* column_scaling, const T* x, Offset begin, Offset end) {
+  std::pair<Real, Real> most{0, 0};
+  for (Offset j = begin; j < end; ++j) {
+    const Real size = is_finite(x[j]) ? modulus(Widened<T, Real>(x[j])) : Real(HUGE_VAL);
+    most.first = std::max(most.first, size);
+    most.second = std::max(most.second, scaled(size, -column_scaling[j]));
+  }
+  return most;
+}
 
 template <class Real, class T>
 Widened<T, Real> row_product(const Rows<T>& a, Index i, const T* x) {
@@ -121,35 +119,41 @@ Widened<T, Real> row_product(const Rows<T>& a, Index i, const T* x) {
 }  // namespace
 
 template <class T>
-Residual measure_residual(const Rows<T>& a, const int* row_scaling, const int* column_scaling,
-                          const T* b, const T* x, T* r, int threads) {
-  System<T> system{a, row_scaling, column_scaling, b, x, r};
+VectorNorms measure_norms(Index n, const int* column_scaling, const T* x, int threads) {
+  VectorNorms most;
   std::mutex mutex;
-  parallel_chunks(threads, a.n, row_grain, [&](Offset begin, Offset end, int /*thread*/) {
-    const auto quick = system.template norms<double>(begin, end);
+  parallel_chunks(threads, n, row_grain, [&](Offset begin, Offset end, int /*thread*/) {
+    const auto quick = norms_of<double>(column_scaling, x, begin, end);
     const bool safe = is_in_safe_range(quick.first) && is_in_safe_range(quick.second);
-    const auto norms =
-        safe ? std::pair<Extended, Extended>(quick) : system.template norms<Extended>(begin, end);
+    const auto norms = safe ? std::pair<Extended, Extended>(quick)
+                            : norms_of<Extended>(column_scaling, x, begin, end);
     const std::lock_guard lock(mutex);
-    system.x_norm = std::max(system.x_norm, norms.first);
-    system.scaled_x_norm = std::max(system.scaled_x_norm, norms.second);
+    most.plain = std::max(most.plain, norms.first);
+    most.scaled = std::max(most.scaled, norms.second);
   });
+  return most;
+}
 
-  const auto x_norm = static_cast<double>(system.x_norm);
-  const auto scaled_x_norm = static_cast<double>(system.scaled_x_norm);
+template <class T>
+Residual measure_residual(const Rows<T>& a, const int* row_scaling, const int* column_scaling,
+                          const T* b, const T* x, VectorNorms norms, T* r, int threads) {
+  const System<T> system{a, row_scaling, column_scaling, b, x, r};
+  std::mutex mutex;
+  const auto x_norm = static_cast<double>(norms.plain);
+  const auto scaled_x_norm = static_cast<double>(norms.scaled);
   const bool safe = is_in_safe_range(x_norm) && is_in_safe_range(scaled_x_norm);
   Residual worst;
   parallel_chunks(threads, a.n, row_grain, [&](Offset begin, Offset end, int /*thread*/) {
     Residual here;
     for (auto i = static_cast<Index>(begin); i < end; ++i) {
       if (safe && system.try_row(i, x_norm, scaled_x_norm, here)) continue;
-      system.try_row(i, system.x_norm, system.scaled_x_norm, here);
+      system.try_row(i, norms.plain, norms.scaled, here);
     }
     const std::lock_guard lock(mutex);
     System<T>::raise(worst, here);
   });
   worst.scaled_x = scaled_x_norm;
-  if (std::isinf(system.x_norm)) {
+  if (std::isinf(norms.plain)) {
     worst.backward_error = worst.scaled_error = worst.componentwise = HUGE_VAL;
   }
   return worst;
@@ -166,7 +170,8 @@ void multiply_rows(const Rows<T>& a, const T* x, T* y, int threads) {
 
 #define INSTANTIATE(T)                                                                           \
   template Residual measure_residual(const Rows<T>&, const int*, const int*, const T*, const T*, \
-                                     T*, int);                                                   \
+                                     VectorNorms, T*, int);                                      \
+  template VectorNorms measure_norms(Index, const int*, const T*, int);                          \
   template void multiply_rows(const Rows<T>&, const T*, T*, int);
 CORBEL_FOR_EACH_SCALAR(INSTANTIATE)
 
