@@ -11,6 +11,8 @@ constexpr int most_ranks_in_a_row = 7;
 constexpr int most_aspect_ratio = 3;
 /// Moves after the first deal. Later rounds seldom find any.
 constexpr int refinement_rounds = 2;
+/// A piece with more than this share of the whole leaves nothing to divide.
+constexpr double dominant_share = 0.8;
 
 bool makes_a_good_grid(int ranks) {
   const int side = shorter_side(ranks);
@@ -72,6 +74,13 @@ int shorter_side(int ranks) {
 }
 
 Bisection bisect(std::span<const Load> pieces, int ranks) {
+  Bisection apart{{1, ranks - 1}, {}, std::vector<char>(pieces.size(), 1)};
+  if (pieces.empty()) return apart;
+  apart.sides[0] = 0;
+  for (std::size_t k = 0; k < pieces.size(); ++k) apart.loads[apart.sides[k]] += pieces[k];
+  if ((1 - dominant_share) * pieces[0].weight() > dominant_share * apart.loads[1].weight())
+    return apart;
+
   Bisection halves = deal(pieces, {ranks - ranks / 2, ranks / 2});
   const std::array<int, 2> suited = ranks_in_proportion(halves);
   if (suited == halves.ranks) return halves;

@@ -41,7 +41,8 @@ struct Bisection {
 int shorter_side(int ranks);
 
 /// The pieces come heaviest first. There are at least two ranks, and each side gets some, in
-/// numbers that make good grids.
+/// numbers that make good grids. A piece that is nearly everything gets one rank: to use more, it
+/// must be cut up first.
 Bisection bisect(std::span<const Load> pieces, int ranks);
 
 }  // namespace corbel::distribution
