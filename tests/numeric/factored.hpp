@@ -37,7 +37,9 @@ class Factored {
     const std::vector<T> entries = entries_for(*structure, a);
     entries_ = backend::upload(entries.data(), entries.size() * sizeof(T));
     summary = factors->factor(static_cast<const T*>(entries_.get()), request);
-    schur = {structure->border, structure->border, {}};
+    postponed = factors->postponed();
+    const Index order = postponed.size() + structure->border;
+    schur = {order, order, {}};
     if (structure->border > 0) schur.values = factors->update_block();
   }
 
@@ -49,25 +51,28 @@ class Factored {
     return sweep(&Factors<T>::backward, x, operation);
   }
 
-  /// The border, if any, is solved by LAPACK.
+  /// The border, if any, is solved by LAPACK, with what was postponed.
   DenseMatrix<T> solve(const DenseMatrix<T>& b, Operation operation = Operation::none) {
     DenseMatrix<T> x = forward(b, operation);
-    set_border(x, dense_solve(schur, border_of(x), operation));
+    const bool plain = operation == Operation::none;
+    const auto rest = border_of(x, plain ? postponed.rows : postponed.columns);
+    set_border(x, dense_solve(schur, rest, operation), plain ? postponed.columns : postponed.rows);
     return backward(x, operation);
   }
 
-  [[nodiscard]] DenseMatrix<T> border_of(const DenseMatrix<T>& x) const {
+  /// The border's rows, after those at the positions `first`.
+  [[nodiscard]] DenseMatrix<T> border_of(const DenseMatrix<T>& x,
+                                         std::span<const Index> first = {}) const {
     DenseMatrix<T> part{schur.rows, x.columns, {}};
-    for (Offset k = 1; k <= x.columns; ++k) {
-      const auto end = x.values.begin() + k * n_;
-      part.values.insert(part.values.end(), end - schur.rows, end);
+    for (Offset k = 0; k < part.rows * part.columns; ++k) {
+      part.values.push_back(x.values[row_of(k % part.rows, first) + k / part.rows * n_]);
     }
     return part;
   }
-  void set_border(DenseMatrix<T>& x, const DenseMatrix<T>& part) const {
-    for (Offset k = 0; k < x.columns; ++k) {
-      std::copy_n(part.values.begin() + k * part.rows, part.rows,
-                  x.values.begin() + (k + 1) * n_ - part.rows);
+  void set_border(DenseMatrix<T>& x, const DenseMatrix<T>& part,
+                  std::span<const Index> first = {}) const {
+    for (Offset k = 0; k < part.rows * part.columns; ++k) {
+      x.values[row_of(k % part.rows, first) + k / part.rows * n_] = part.values[k];
     }
   }
 
@@ -75,9 +80,16 @@ class Factored {
   std::shared_ptr<const Structure> structure;
   std::unique_ptr<Factors<T>> factors;
   FactorSummary summary;
+  Postponed postponed;
   DenseMatrix<T> schur;
 
  private:
+  /// The row of A that a row of the update block stands for.
+  [[nodiscard]] Index row_of(Offset i, std::span<const Index> first) const {
+    return i < std::ssize(first) ? structure->row_order[first[i]]
+                                 : static_cast<Index>(n_ - schur.rows + i);
+  }
+
   /// With no matching, the row and column orders are the same.
   DenseMatrix<T> sweep(void (Factors<T>::*half)(T*, int, Operation), DenseMatrix<T> x,
                        Operation operation) {

@@ -175,6 +175,78 @@ TEST_F(FactorsContract, EliminatesColumnsDelayedToTheBorder) {
   });
 }
 
+/// The pivots that were taken and the update block together have the matrix's invariants.
+template <class T>
+void expect_invariants_with_update_block(const Factored<T>& factored, const SparseMatrix<T>& a) {
+  const auto whole = dense_determinant(to_dense(a));
+  const auto rest = dense_determinant(factored.schur);
+  const Determinant found = factored.factors->determinant();
+  const double tolerance = 1e3 * static_cast<double>(a.rows) * epsilon<T>;
+  EXPECT_NEAR(found.log_magnitude + rest.log_magnitude, whole.log_magnitude, tolerance);
+  EXPECT_LE(std::abs(found.phase * rest.sign - whole.sign), tolerance);
+  if (!has_inertia<T>(factored.request.method)) return;
+  EXPECT_EQ(factored.summary.negative + dense_inertia(factored.schur).negative,
+            dense_inertia(to_dense(a)).negative);
+}
+
+TEST_F(FactorsContract, DelaysColumnsPastTheBorderOnRequest) {
+  for_each_affordable_method([]<class T>(T, Method method) {
+    if (method == Method::cholesky) return;
+    // Every fifth column has entries only in the border. For LU, other rows than those do.
+    auto a =
+        random_matrix<T>(arrow_pattern(2, 35, 30, 1), symmetry_for(method), Diagonal::random, 8);
+    const Index empty_row = method == Method::lu ? 1 : 0;
+    change_entries(a, [&](Index i, Index j, T& value) {
+      if (i < 70 && j < 70 && (i % 5 == empty_row || j % 5 == 0)) value = 0;
+    });
+    Factored<T> factored(a, method, Pivoting::delayed, 30);
+    EXPECT_EQ(factored.postponed.size(), 0);
+    factored.request.delay_past_border = true;
+    factored.refactor(a);
+    EXPECT_GE(factored.postponed.size(), 14);
+    EXPECT_LT(factored.postponed.size(), 35);
+    EXPECT_EQ(factored.postponed.rows != factored.postponed.columns, method == Method::lu);
+    EXPECT_EQ(factored.summary.null, 0);
+    expect_invariants_with_update_block(factored, a);
+    for (const Operation operation : all_operations) {
+      for (const int count : {1, 3}) expect_solves(factored, a, count, operation, with_growth);
+    }
+
+    const auto easy = easy_matrix<T>(pattern_of(a), method, 9);
+    factored.refactor(easy);
+    EXPECT_EQ(factored.postponed.size(), 0);
+    expect_solves(factored, easy, 2, Operation::none);
+  });
+}
+
+TEST_F(FactorsContract, HandsOverTheUpdateBlockInStripsAndSolvesWithoutIt) {
+  for (const Method method : {Method::ldlt, Method::lu}) {
+    // Nothing before the border can be eliminated, so the update block is the whole matrix.
+    auto a = random_matrix<double>(arrow_pattern(1, 6, 20, 1), symmetry_for(method),
+                                   Diagonal::random, 10);
+    change_entries(a, [](Index i, Index j, double& value) { value *= i < 6 && j < 6 ? 1e-6 : 1; });
+    Factored<double> factored(a, method, Pivoting::delayed, 20);
+    factored.request.delay_past_border = true;
+    factored.refactor(a);
+    ASSERT_EQ(factored.postponed.size(), 6);
+
+    constexpr Index order = 26;
+    constexpr Index first = 4;
+    std::vector<double> strip(std::size_t{5} * order);
+    const Storage memory = backend::upload(strip.data(), strip.size() * sizeof(double));
+    factored.factors->copy_update_columns(first, 5, static_cast<double*>(memory.get()));
+    backend::download(strip.data(), memory.get(), strip.size() * sizeof(double));
+    for (Index k = 0; k < std::ssize(strip); ++k) {
+      if (method != Method::lu && k % order < first + k / order) continue;
+      EXPECT_EQ(strip[k], factored.schur.values[first * order + k]);
+    }
+    factored.factors->release_update_block();
+    expect_solves(factored, a, 2, Operation::transpose, with_growth);
+    factored.refactor(a);
+    expect_solves(factored, a, 1, Operation::none, with_growth);
+  }
+}
+
 TEST_F(FactorsContract, DropsNullPivots) {
   for_each_method([]<class T>(T, Method method) {
     if (method == Method::cholesky) return;
