@@ -1,6 +1,7 @@
 #include "symbolic/device_memory.hpp"
 
 #include "symbolic/schedule/descriptors.hpp"
+#include "symbolic/schedule/hybrid_plan.hpp"
 #include "symbolic/schedule/sweep.hpp"
 
 namespace corbel {
@@ -22,6 +23,23 @@ Offset predict_gpu_factor_bytes(const Structure& structure, int scalar_bytes) {
   return scalars * scalar_bytes + structure.fronts() * front_bytes + tasks * Offset{sizeof(Task)} +
          std::ssize(structure.entries) * Offset{sizeof(FrontEntry)} +
          (updates + 3 * rows) * index_bytes;
+}
+
+Offset smallest_hybrid_bytes(const Structure& structure, int scalar_bytes) {
+  return schedule::plan_hybrid(structure, scalar_bytes, 0).device_bytes();
+}
+
+HybridBytes predict_hybrid_bytes(const Structure& structure, int scalar_bytes,
+                                 Offset device_bytes) {
+  const schedule::HybridPlan plan = schedule::plan_hybrid(structure, scalar_bytes, device_bytes);
+  return {plan.device_bytes(), plan.host_bytes()};
+}
+
+int hybrid_sweep_vectors(Offset vector_bytes, Offset device_bytes) {
+  // Each group of vectors fetches the factors once more, which is worth this share of the device.
+  constexpr Offset share = 16;
+  const Offset vectors = device_bytes / share / std::max<Offset>(vector_bytes, 1);
+  return static_cast<int>(std::clamp<Offset>(vectors, 1, schedule::most_sweep_vectors));
 }
 
 }  // namespace corbel

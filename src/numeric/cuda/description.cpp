@@ -16,6 +16,7 @@ struct HostFactors {
   std::vector<Square> blocks;
   std::vector<unsigned> signs;  ///< empty if S = I
   std::function<void(Offset start, Index count, Number* to)> read;
+  Index first_slot = 0;
 };
 
 /// One side of one block column.
@@ -110,7 +111,7 @@ void describe(const HostFactors& factors, const Elimination& elimination, Method
   std::array<BlockColumn, 2> columns;
   const Square* square = factors.blocks.data();
   Offset first_row = 0;
-  Index slot = 0;
+  Index slot = factors.first_slot;
   Offset sign_block = 0;
   for (std::size_t f = 0; f < elimination.panels.size(); ++f) {
     const schedule::Panel& panel = elimination.panels[f];
@@ -157,31 +158,54 @@ std::vector<T> download_blocks(Context& context, const T* factors, std::vector<S
   return download(context, packed.data(), size);
 }
 
+/// All but the values.
+HostFactors outline(Context& context, Offset side_size, const unsigned* signs,
+                    const Elimination& elimination, Method method) {
+  HostFactors factors{list_pivot_blocks(elimination, stored_sides(method), side_size), {}, {}};
+  if (!factors.blocks.empty() && (method == Method::ldlt || method == Method::ldlh)) {
+    const std::size_t blocks = std::max(factors.blocks.size(), elimination.sign_blocks.size());
+    factors.signs = download(context, signs, 2 * static_cast<Offset>(blocks));
+  }
+  return factors;
+}
+
+template <class T>
+auto reader_of(const T* values) {
+  return
+      [values](Offset start, Index count, Number* to) { std::copy_n(values + start, count, to); };
+}
+
 }  // namespace
 
 template <class T>
 void describe_factors(Context& context, const FactorOutput<OnDevice<T>>& stored,
                       const Elimination& elimination, Method method, bool with_columns,
                       const PivotVisitor& visit) {
-  const int sides = stored_sides(method);
-  HostFactors factors{list_pivot_blocks(elimination, sides, stored.side_size), {}, {}};
+  HostFactors factors = outline(context, stored.side_size, stored.signs, elimination, method);
   if (factors.blocks.empty()) return;
-  if (method == Method::ldlt || method == Method::ldlh) {
-    const std::size_t blocks = std::max(factors.blocks.size(), elimination.sign_blocks.size());
-    factors.signs = download(context, stored.signs, 2 * static_cast<Offset>(blocks));
-  }
   const auto* on_card = reinterpret_cast<const T*>(stored.factors);
-  const std::vector<T> values = with_columns ? download(context, on_card, sides * stored.side_size)
-                                             : download_blocks(context, on_card, factors.blocks);
-  factors.read = [&](Offset start, Index count, Number* to) {
-    std::copy_n(values.data() + start, count, to);
-  };
+  const std::vector<T> values =
+      with_columns ? download(context, on_card, stored_sides(method) * stored.side_size)
+                   : download_blocks(context, on_card, factors.blocks);
+  factors.read = reader_of(values.data());
   describe(factors, elimination, method, with_columns, visit);
 }
 
-#define CORBEL_INSTANTIATE(T)                                                   \
-  template void describe_factors<T>(Context&, const FactorOutput<OnDevice<T>>&, \
-                                    const Elimination&, Method, bool, const PivotVisitor&);
+template <class T>
+void describe_factors_on_host(Context& context, const FactorsOnHost<T>& stored,
+                              const Elimination& elimination, Method method, bool with_columns,
+                              const PivotVisitor& visit) {
+  HostFactors factors = outline(context, stored.side_size, stored.signs, elimination, method);
+  factors.read = reader_of(stored.factors);
+  factors.first_slot = stored.first_slot;
+  describe(factors, elimination, method, with_columns, visit);
+}
+
+#define CORBEL_INSTANTIATE(T)                                                                   \
+  template void describe_factors<T>(Context&, const FactorOutput<OnDevice<T>>&,                 \
+                                    const Elimination&, Method, bool, const PivotVisitor&);     \
+  template void describe_factors_on_host(Context&, const FactorsOnHost<T>&, const Elimination&, \
+                                         Method, bool, const PivotVisitor&);
 CORBEL_FOR_EACH_SCALAR(CORBEL_INSTANTIATE)
 
 }  // namespace corbel::cuda

@@ -121,13 +121,7 @@ class DeviceFactors final : public EnqueuedFactors<T> {
     std::vector<T> pivots(structure_->n - structure_->border);
     context_.download(pivots.data(), store_.pivots.data(), pivots.size() * sizeof(T));
     for (const Index row : postponed_.lines().rows) pivots[row] = 1;
-    Determinant result;
-    for (const std::complex<double> pivot : pivots) {
-      result.phase *= pivot / std::abs(pivot);
-      result.log_magnitude += std::log(std::abs(pivot));
-    }
-    result.phase /= std::abs(result.phase);
-    return result;
+    return product_of<T>(pivots);
   }
 
  private:

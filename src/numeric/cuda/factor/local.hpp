@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "numeric/cuda/factor/kernels.hpp"
+#include "numeric/cuda/factor/launches.hpp"
 #include "numeric/cuda/factor/store.hpp"
 #include "numeric/cuda/factors.hpp"
 
@@ -58,26 +58,22 @@ class LocalFactorization {
         store.reset(launches_.size() * sizeof(unsigned long long) +
                     (fronts + levels_.count() + progress_counters_) * sizeof(int)));
     int* counters = reinterpret_cast<int*>(tickets + launches_.size());
-    FactorArguments<T> arguments{.fronts = fronts_.data(),
-                                 .children = children_.data(),
-                                 .rows_in_parent = maps.rows_in_parent.data(),
-                                 .splits = splits_.data(),
-                                 .entry_starts = entry_starts_.data(),
-                                 .entries = maps.entries.data(),
-                                 .values = values,
-                                 .rule = rule,
-                                 .output = store.output(),
-                                 .arena = store.workspace.data(),
-                                 .finished_children = counters,
-                                 .finished_levels = counters + fronts,
-                                 .finished_columns = counters + fronts + levels_.count()};
-    for (const schedule::Launch& part : launches_) {
-      arguments.tasks = tasks_.data() + part.first_task;
-      arguments.task_count = part.tasks;
-      arguments.ticket = tickets++;
-      part.small_rows > 0 ? launch_small_fronts(context_, arguments, part.small_rows)
-                          : launch_tasks(context_, arguments, spill_);
-    }
+    const FactorArguments<T> arguments{.fronts = fronts_.data(),
+                                       .children = children_.data(),
+                                       .rows_in_parent = maps.rows_in_parent.data(),
+                                       .splits = splits_.data(),
+                                       .entry_starts = entry_starts_.data(),
+                                       .entries = maps.entries.data(),
+                                       .values = values,
+                                       .rule = rule,
+                                       .output = store.output(),
+                                       .arena = store.workspace.data(),
+                                       .finished_children = counters,
+                                       .finished_levels = counters + fronts,
+                                       .finished_columns = counters + fronts + levels_.count(),
+                                       .tasks = tasks_.data(),
+                                       .ticket = tickets};
+    launch_all(context_, arguments, launches_, spill_);
   }
 
   /// Where the last front's update block is in the workspace.
