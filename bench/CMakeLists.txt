@@ -19,5 +19,6 @@ endif()
 
 add_subdirectory(cpu)
 add_subdirectory(batch)
+add_subdirectory(hybrid)
 add_subdirectory(products)
 add_subdirectory(dense)

@@ -2,8 +2,8 @@
 set(CORBEL_CUDSS_ROOT "$ENV{CORBEL_CUDSS_ROOT}" CACHE PATH "The folder that holds cuDSS's include/ and lib/")
 find_path(CORBEL_CUDSS_INCLUDE_DIR cudss.h HINTS ${CORBEL_CUDSS_ROOT}/include)
 
-# The card and the two solvers, which the benchmark of batches uses too.
-add_library(corbel_bench_gpu STATIC card.cpp corbel_contender.cpp result.cpp)
+# The card and the two solvers, which other benchmarks use too.
+add_library(corbel_bench_gpu STATIC card.cpp corbel_contender.cpp result.cpp system.cpp)
 target_link_libraries(corbel_bench_gpu PUBLIC corbel::corbel corbel_bench_support CUDA::cublas
                                               CUDA::cudart_static)
 if(CORBEL_CUDSS_INCLUDE_DIR)
@@ -15,5 +15,5 @@ else()
   target_sources(corbel_bench_gpu PRIVATE no_cudss.cpp)
 endif()
 
-add_executable(corbel_bench comparison.cpp main.cpp measure.cpp settings.cpp system.cpp)
+add_executable(corbel_bench comparison.cpp main.cpp measure.cpp settings.cpp)
 target_link_libraries(corbel_bench PRIVATE corbel_bench_gpu)

@@ -31,6 +31,8 @@ struct Operands {
   /// The Schur complement is on this many of the last rows, and goes to `schur`.
   int schur_rows = 0;
   void* schur = nullptr;
+  /// Bytes of the card that the solver may take, with host memory for the rest; 0 is no limit.
+  std::int64_t memory_limit = 0;
 };
 
 /// The phases of one system's solution. They may return before the card is done; failures throw.

@@ -12,6 +12,7 @@ namespace {
 
 Options options_for(const Operands& operands, Device device, bool check) {
   Options options{.kind = operands.kind, .device = device, .check = check};
+  options.memory_limit = operands.memory_limit;
   options.schur_rows.resize(operands.schur_rows);
   std::iota(options.schur_rows.begin(), options.schur_rows.end(), operands.n - operands.schur_rows);
   return options;
@@ -57,6 +58,8 @@ class CorbelPhases : public Phases {
     result.flops = report.factor_flops;
     result.factor_nonzeros = static_cast<double>(report.factor_nonzeros);
     result.stated_bytes = static_cast<double>(report.peak_bytes);
+    result.predicted_bytes = static_cast<double>(report.predicted_bytes);
+    result.host_bytes = static_cast<double>(report.host_factor_bytes);
     result.add_note(to_string(report.ordering));
     if (report.device != Device::gpu) result.add_note("on the CPU");
     result.add_count(report.refinement_steps, "refinements");

@@ -90,13 +90,19 @@ class CudssPhases : public Phases {
     CALL_CUDSS(cudssDataCreate, handle, &data);
     data_.reset(data, [handle](cudssData_t old) { CUDSS_FUNCTION(cudssDataDestroy)(handle, old); });
     if (operands.members > 1) configure(CUDSS_CONFIG_UBATCH_SIZE, operands.members);
+    if (operands.memory_limit > 0) configure(CUDSS_CONFIG_HYBRID_MEMORY_MODE, 1);
     if (operands.schur_rows > 0) choose_schur_rows();
     if (operands.members > 1 || operands.schur_rows > 0) {
       configure(CUDSS_CONFIG_MATCHING_ALG, CUDSS_MATCHING_ALG_NONE);  // it allows none with these
     }
   }
 
-  void analyse() override { execute(CUDSS_PHASE_ANALYSIS, one_); }
+  void analyse() override {
+    execute(CUDSS_PHASE_ANALYSIS, one_);
+    if (operands_.memory_limit > 0) {
+      configure(CUDSS_CONFIG_HYBRID_DEVICE_MEMORY_LIMIT, operands_.memory_limit);
+    }
+  }
   void factor() override { execute(CUDSS_PHASE_FACTORIZATION, one_); }
   void refactor() override { execute(CUDSS_PHASE_REFACTORIZATION, one_); }
   void solve(int columns) override { execute(CUDSS_PHASE_SOLVE, columns == 1 ? one_ : many_); }

@@ -36,6 +36,8 @@ struct Result {
 
   double peak_bytes = NAN;    ///< by the driver's count
   double stated_bytes = NAN;  ///< by the solver's own
+  double predicted_bytes = NAN;
+  double host_bytes = NAN;  ///< of factors that did not fit the card
   double backward_error = NAN;
   double backward_error_many = NAN;
   double flops = NAN;

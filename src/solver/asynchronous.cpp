@@ -53,6 +53,9 @@ auto Asynchronous<T>::rehearsed() -> Rehearsed& {
 template <class T>
 void Asynchronous<T>::begin(bool is_rehearsed, std::initializer_list<const void*> arrays) {
   if (cuda::is_capturing(engine_.settings.stream)) {
+    if (engine_.system.is_hybrid()) {
+      refuse_capture("hybrid memory needs the host at every step; allow more GPU memory");
+    }
     if (queue() == nullptr) refuse_capture("the CPU factors this matrix; ask for Device::gpu");
     for (const void* array : arrays) {
       if (engine_.system.workbench().reaches(array)) continue;

@@ -1,5 +1,6 @@
 #include "solver/device_choice.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <utility>
 
@@ -34,6 +35,9 @@ constexpr double gpu_seconds_per_level = 25e-6;
 /// The shares of the card's nominal rates that a factorization reaches.
 constexpr double gpu_flops_share = 0.3;
 constexpr double gpu_bandwidth_share = 0.05;
+
+/// Hybrid memory pins what does not fit, sends it to the host, and fetches it for each sweep.
+constexpr double hybrid_seconds_per_byte = 0.3e-9;
 
 /// Some patterns are factored once and others a thousand times; set-up is spread over this many.
 constexpr double expected_factorizations = 2;
@@ -85,13 +89,19 @@ DeviceChoice weigh_devices(const Workload& work, const cuda::Gpu& gpu, bool star
                            const Settings& settings) {
   const bool is_limited = settings.memory_limit > 0 && settings.memory_limit < gpu.total_bytes;
   const Offset room = is_limited ? settings.memory_limit : gpu.total_bytes;
-  if (const Offset bytes = work.gpu_bytes(); bytes > room) {
+  const Offset bytes = work.gpu_bytes();
+  if (work.overflows_cpu && work.overflows_cpu()) {
+    return {Device::gpu, gpu.name, "the CPU would need more than the memory limit", gpu};
+  }
+  if (bytes > room && !(work.fits_as_hybrid && work.fits_as_hybrid(room))) {
     return choose_cpu(fmt::format("on the {} it would need {}, of {}", gpu.name,
                                   system::format_bytes(static_cast<double>(bytes)),
                                   system::format_bytes(static_cast<double>(room))),
                       settings);
   }
-  if (gpu_seconds(work, gpu, started) < cpu_seconds(work, settings.threads)) {
+  const double overflow_seconds =
+      static_cast<double>(std::max<Offset>(bytes - room, 0)) * hybrid_seconds_per_byte;
+  if (gpu_seconds(work, gpu, started) + overflow_seconds < cpu_seconds(work, settings.threads)) {
     return {Device::gpu, gpu.name, "predicted to be faster than the CPU", gpu};
   }
   return choose_cpu(fmt::format("predicted to be faster than the {}", gpu.name), settings);
@@ -101,7 +111,8 @@ DeviceChoice choose_device(const Workload& work, const Settings& settings) {
   if (settings.device == Device::cpu) return choose_cpu("requested", settings);
   const bool requested = settings.device == Device::gpu;
   const bool started = cuda::gpu_is_started();
-  if (!requested && cpu_seconds(work, settings.threads) < gpu_overhead_seconds(work, started)) {
+  if (!requested && cpu_seconds(work, settings.threads) < gpu_overhead_seconds(work, started) &&
+      !(work.overflows_cpu && work.overflows_cpu())) {
     return choose_cpu("the problem is too small to gain from a GPU", settings);
   }
   const cuda::GpuSearch search = cuda::find_gpu();

@@ -21,6 +21,10 @@ struct Workload {
   std::function<Offset()> gpu_bytes;
   double rows = 0;
   double levels = 0;  ///< fronts on the longest path from a leaf to a root
+  /// Whether hybrid memory works in this many bytes of a GPU. Null where it cannot be used.
+  std::function<bool(Offset room)> fits_as_hybrid{};
+  /// Whether the CPU would break the memory limit.
+  std::function<bool()> overflows_cpu{};
 };
 
 struct DeviceChoice {

@@ -29,24 +29,40 @@ Offset bytes_of(const Arrays&... arrays) {
   return (static_cast<Offset>(std::span(arrays).size_bytes()) + ...);
 }
 
+int factor_scalar_bytes(int scalar_bytes, Precision precision) {
+  return precision == Precision::mixed ? scalar_bytes / 2 : scalar_bytes;
+}
+
+/// A as given and as scaled, the Schur complement, and the vectors of one solve.
+Offset operand_bytes(const Problem& problem, const Structure& structure, int scalar_bytes,
+                     int factor_bytes) {
+  const Offset schur = Offset{structure.border} * structure.border;
+  return (problem.pattern->size() + schur) * scalar_bytes +
+         std::ssize(structure.entries) * factor_bytes +
+         structure.n * (vectors_per_solve * scalar_bytes + index_bytes_per_row);
+}
+
+Offset schedule_bytes(const Structure& structure) {
+  return structure.fronts() * schedule_bytes_per_front +
+         (structure.n + structure.update_starts.back()) * schedule_bytes_per_row;
+}
+
+std::string in_units(Offset bytes) { return system::format_bytes(static_cast<double>(bytes)); }
+
 }  // namespace
 
 Offset predict_bytes(const Problem& problem, const Structure& structure, Device device,
                      int scalar_bytes, const Settings& settings) {
-  const int factor_bytes =
-      first_precision(problem, settings) == Precision::mixed ? scalar_bytes / 2 : scalar_bytes;
-  const Offset entries = problem.pattern->size();
-  const Offset schur = Offset{structure.border} * structure.border;
-  const Offset values =
-      (entries + schur) * scalar_bytes + std::ssize(structure.entries) * factor_bytes;
-  const Offset vectors = structure.n * (vectors_per_solve * scalar_bytes + index_bytes_per_row);
+  const int factor_bytes = factor_scalar_bytes(scalar_bytes, first_precision(problem, settings));
+  const Offset operands = operand_bytes(problem, structure, scalar_bytes, factor_bytes);
   if (device == Device::cpu) {
-    return values + vectors + cpu::predict_factor_bytes(structure, factor_bytes, settings.threads);
+    return operands + cpu::predict_factor_bytes(structure, factor_bytes, settings.threads);
   }
+  const Offset entries = problem.pattern->size();
   const ValueMap& map = *problem.map;
   const auto maps = static_cast<Offset>(entries * (sizeof(Index) + sizeof(Offset)) +
                                         (map.starts.size() + map.sources.size()) * sizeof(Offset));
-  return values + vectors + maps + predict_gpu_factor_bytes(structure, factor_bytes);
+  return operands + maps + predict_gpu_factor_bytes(structure, factor_bytes);
 }
 
 MemoryEstimate estimate_memory(const Problem& problem, const Structure& structure, Device device,
@@ -63,10 +79,35 @@ MemoryEstimate estimate_memory(const Problem& problem, const Structure& structur
   const Offset study =
       (map.given + pattern.size()) * scalar_bytes + pattern.size() * Offset{sizeof(double)};
   if (device == Device::cpu) return {0, 0, plan + predicted, plan + predicted + study};
-  const Offset schedules = s.fronts() * schedule_bytes_per_front +
-                           (s.n + s.update_starts.back()) * schedule_bytes_per_row;
   // Device memory is kept from call to call, so that refactoring allocates nothing.
-  return {predicted, predicted, plan, plan + std::max(study, schedules)};
+  return {predicted, predicted, plan, plan + std::max(study, schedule_bytes(s)), predicted};
+}
+
+HybridMemory predict_hybrid_memory(const Problem& problem, const Structure& structure,
+                                   int scalar_bytes, Precision precision, Offset room) {
+  const int factor_bytes = factor_scalar_bytes(scalar_bytes, precision);
+  const Offset vector_bytes = Offset{structure.n} * factor_bytes;
+  const Offset vectors = hybrid_sweep_vectors(vector_bytes, room) * vector_bytes;
+  const HybridBytes factors = predict_hybrid_bytes(structure, factor_bytes, room - vectors);
+  const bool fits = factors.device + vectors <= room;
+  return {fits ? factors.device + vectors : with_sweep_vectors(vector_bytes, factors.device),
+          factors.host,
+          factors.host + schedule_bytes(structure) +
+              operand_bytes(problem, structure, scalar_bytes, factor_bytes)};
+}
+
+Offset smallest_hybrid_room(const Structure& structure, int scalar_bytes, Precision precision) {
+  const int factor_bytes = factor_scalar_bytes(scalar_bytes, precision);
+  return with_sweep_vectors(Offset{structure.n} * factor_bytes,
+                            smallest_hybrid_bytes(structure, factor_bytes));
+}
+
+void refuse_room(Offset room, std::string_view room_name, Offset bytes, bool could_narrow) {
+  throw MemoryError(fmt::format(
+      "even with its factors in host memory, the factorization needs {} ({} bytes) of GPU memory, "
+      "but {} is {}; allow it that much, {}or solve on the CPU without a limit",
+      in_units(bytes), bytes, room_name, in_units(room),
+      could_narrow ? "use mixed precision, which needs about half, " : ""));
 }
 
 void require_host_memory(std::string_view what, double bytes) {
@@ -78,8 +119,7 @@ void require_within(Offset limit, std::string_view limit_name, Offset bytes) {
   throw MemoryError(fmt::format(
       "the factorization needs {}, but {} is {}; allow more, or use mixed precision, which halves "
       "the factors",
-      system::format_bytes(static_cast<double>(bytes)), limit_name,
-      system::format_bytes(static_cast<double>(limit))));
+      in_units(bytes), limit_name, in_units(limit)));
 }
 
 }  // namespace corbel

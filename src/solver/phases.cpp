@@ -9,7 +9,6 @@
 #include "solver/checked_solve.hpp"
 #include "solver/factor_export.hpp"
 #include "solver/journal.hpp"
-#include "solver/memory.hpp"
 #include "solver/operands.hpp"
 #include "solver/properties.hpp"
 
@@ -181,10 +180,7 @@ double Phases<T>::condition_estimate() {
 
 template <class T>
 MemoryEstimate Phases<T>::memory_estimate() {
-  System<T>& system = analysed().engine.system;
-  const Structure& structure = system.structure();
-  return estimate_memory(system.problem(), structure, report_.device, report_.predicted_bytes,
-                         sizeof(T));
+  return analysed().engine.system.memory_estimate();
 }
 
 template <class T>

@@ -2,29 +2,15 @@
 
 #include <corbel/error.hpp>
 
-#include <algorithm>
-
 #include <fmt/core.h>
 
-#include "numeric/cpu/executor.hpp"
 #include "numeric/queue.hpp"
 #include "solver/journal.hpp"
 #include "solver/kind.hpp"
-#include "solver/memory.hpp"
 #include "symbolic/analysis.hpp"
 
 namespace corbel {
 namespace {
-
-Index tree_height(const Structure& structure) {
-  Array<Index> depth(structure.fronts());
-  Index height = 0;
-  for (Index f = structure.fronts() - 1; f >= 0; --f) {
-    depth[f] = 1 + (structure.parent[f] == none ? 0 : depth[structure.parent[f]]);
-    height = std::max(height, depth[f]);
-  }
-  return height;
-}
 
 void describe(const Structure& structure, bool is_complex, Report& report) {
   report.fronts = structure.fronts();
@@ -89,77 +75,6 @@ void System<T>::analyse() {
   if (choice_) publish(*choice_);
 }
 
-template <class T>
-void System<T>::choose() {
-  const bool is_mixed = first_precision(problem_, settings_) == Precision::mixed;
-  Workload work;
-  work.rows = n();
-  work.levels = tree_height(*structure_);
-  work.entries = static_cast<double>(problem_.pattern->size());
-  work.factor_entries =
-      static_cast<double>(structure_->factor_nonzeros) * (structure_->symmetric ? 1 : 2);
-  work.flops = report_.factor_flops;
-  work.scalar_bytes = is_mixed ? sizeof(SingleOf<T>) : sizeof(T);
-  work.single_precision = is_mixed || std::is_same_v<T, SingleOf<T>>;
-  work.gpu_bytes = [&] {
-    return predict_bytes(problem_, *structure_, Device::gpu, sizeof(T), settings_);
-  };
-  DeviceChoice choice = choose_device(work, settings_);
-  publish(choice);
-  if (workbench_ && workbench_->device != choice.device) workbench_.reset();
-  choice_ = std::move(choice);
-}
-
-template <class T>
-void System<T>::publish(const DeviceChoice& choice) {
-  report_.device = choice.device;
-  report_.device_name = choice.name;
-  report_.device_reason = choice.reason;
-  if (structure_) {
-    report_.predicted_bytes =
-        predict_bytes(problem_, *structure_, choice.device, sizeof(T), settings_);
-  }
-  log_line(LogLevel::decision, "{} matrix of {} rows, {:.3g} flops, on the {} ({}): {}",
-           to_string(kind_), n(), report_.factor_flops, to_string(choice.device), choice.name,
-           choice.reason);
-}
-
-template <class T>
-void System<T>::require_room() const {
-  const Offset bytes = report_.predicted_bytes;
-  require_within(settings_.memory_limit, "the memory limit", bytes);
-  if (choice_->gpu) {
-    require_within(choice_->gpu->total_bytes, "the GPU's memory", bytes);
-  } else {
-    // What the executor holds already is about to be reused or freed.
-    const Offset held = workbench_ ? workbench_->executor->peak_bytes() : 0;
-    if (held < bytes / 2) require_host_memory("the factorization", static_cast<double>(bytes));
-  }
-}
-
-template <class T>
-std::unique_ptr<Workbench<T>> System<T>::make_workbench(Device device,
-                                                        std::shared_ptr<const ValueMap> map) {
-  const ExecutorSettings settings = settings_.for_executor(&releases_);
-  return std::make_unique<Workbench<T>>(
-      device == Device::gpu ? cuda::make_executor<T>(problem_.pattern, std::move(map), settings)
-                            : cpu::make_executor<T>(problem_.pattern, std::move(map), settings),
-      n(), border(), device, settings_.stream);
-}
-
-template <class T>
-void System<T>::open_device() {
-  if (workbench_) return;
-  if (choice_->device == Device::gpu && !choice_->gpu) {
-    throw DeviceError("a GPU was requested, but " + choice_->reason);
-  }
-  require_room();
-  planned_.reset();
-  has_moved_ = false;
-  scaling_is_stale_ = preparation_.is_matched();
-  workbench_ = make_workbench(choice_->device, problem_.map);
-}
-
 /// Runs work that needs no loaded values. If a GPU that was not asked for turns out to be full or
 /// unusable, the CPU runs it instead.
 template <class T>
@@ -171,7 +86,9 @@ void System<T>::try_gpu(Work&& work) {
     const bool is_gpus_fault =
         error.status() == Status::out_of_memory || error.status() == Status::device_failure;
     if (!is_gpus_fault || settings_.device == Device::gpu || choice_->device == Device::cpu) throw;
+    if (error.status() == Status::out_of_memory && overflows_cpu()) throw;
     DeviceChoice cpu = choose_cpu(fmt::format("the GPU failed: {}", error.what()), settings_);
+    hybrid_room_.reset();
     publish(cpu);
     workbench_.reset();
     choice_ = std::move(cpu);
@@ -250,12 +167,16 @@ FactorSummary System<T>::factor(Precision precision, FactorRequest request) {
       executor.factors()->copy_update_block(workbench_->schur.reserve(border()).data);
     }
   };
-  try {
-    attempt();
-  } catch (const MemoryError& error) {
-    if (settings_.device == Device::gpu || !move_to_cpu(error.what())) throw;
-    attempt();
+  for (bool may_stay = true;; may_stay = false) {
+    try {
+      attempt();
+      break;
+    } catch (const MemoryError& error) {
+      if (!find_more_room(precision, request.pivoting, may_stay, error.what())) throw;
+    }
   }
+  if (is_hybrid()) note_step(report_, hybrid_step);
+  report_.host_factor_bytes = workbench_->executor->host_factor_bytes();
   if (outcome.non_finite != none) refuse_non_finite(problem_, outcome.non_finite);
   return outcome;
 }
@@ -287,25 +208,6 @@ void System<T>::follow_stream() {
   if (!workbench_) return;
   workbench_->stream = settings_.stream;
   workbench_->executor->set_stream(settings_.stream);
-}
-
-template <class T>
-bool System<T>::move_to_cpu(const std::string& reason) {
-  if (workbench_->device == Device::cpu) return false;
-  const Array<T> values = workbench_->executor->values();
-  std::unique_ptr<Workbench<T>> workbench =
-      make_workbench(Device::cpu, identity_map(*problem_.pattern));
-  workbench->executor->load(values.data(), false, {});
-  DeviceChoice choice = choose_cpu("the GPU did not suffice: " + reason, settings_);
-  note_step(report_, "moved to the CPU: " + reason);
-  publish(choice);
-
-  choice_ = std::move(choice);
-  workbench_ = std::move(workbench);
-  planned_.reset();
-  scaling_is_stale_ = preparation_.is_matched();
-  has_moved_ = true;
-  return true;
 }
 
 #define INSTANTIATE(T) template class System<T>;

@@ -10,6 +10,7 @@
 
 #include "solver/basic_system.hpp"
 #include "solver/device_choice.hpp"
+#include "solver/memory.hpp"
 
 namespace corbel {
 
@@ -37,6 +38,10 @@ class System final : public BasicSystem<T> {
   /// Follows a change of the stream in the settings.
   void follow_stream();
 
+  /// Whether the GPU has only factors, and not all of those need fit it.
+  [[nodiscard]] bool is_hybrid() const { return hybrid_room_.has_value(); }
+  [[nodiscard]] MemoryEstimate memory_estimate();
+
   using BasicSystem<T>::n;
   using BasicSystem<T>::border;
 
@@ -49,6 +54,8 @@ class System final : public BasicSystem<T> {
   [[nodiscard]] Offset generation() const { return method_changes_ + releases_; }
 
  private:
+  static constexpr const char* hybrid_step = "hybrid memory";
+
   using BasicSystem<T>::settings_, BasicSystem<T>::report_, BasicSystem<T>::problem_,
       BasicSystem<T>::host_, BasicSystem<T>::kind_, BasicSystem<T>::loads_,
       BasicSystem<T>::preparation_, BasicSystem<T>::structure_, BasicSystem<T>::workbench_,
@@ -60,17 +67,27 @@ class System final : public BasicSystem<T> {
                                         bool always) const override;
   [[nodiscard]] std::size_t fingerprint_of(std::span<const T> values) const override;
   void analyse() override;
-  void choose();
-  void publish(const DeviceChoice& choice);
-  void require_room() const;
-  [[nodiscard]] std::unique_ptr<Workbench<T>> make_workbench(Device device,
-                                                             std::shared_ptr<const ValueMap> map);
-  void open_device();
   void plan(Precision precision);
   void upload(std::span<const T> values);
   FactorRequest begin_factorization(Precision precision, FactorRequest request);
   template <class Work>
   void try_gpu(Work&& work);
+
+  [[nodiscard]] Offset predict_on(Device device) const;
+  [[nodiscard]] HybridMemory predict_hybrid(Offset room) const;
+  [[nodiscard]] bool overflows_cpu() const;
+  [[nodiscard]] Offset usable_gpu_bytes();
+  void choose();
+  void choose_memory();
+  void publish(const DeviceChoice& choice);
+  void require_room() const;
+  [[nodiscard]] std::unique_ptr<Workbench<T>> make_workbench(Device device, bool is_hybrid,
+                                                             std::shared_ptr<const ValueMap> map);
+  void open_device();
+  bool find_more_room(Precision precision, Pivoting pivoting, bool may_stay,
+                      const std::string& reason);
+  bool move_to_hybrid(Precision precision);
+  void move_values_to(Device device);
 
   Offset factorizations_ = 0;
   Offset method_changes_ = 0;
@@ -78,8 +95,13 @@ class System final : public BasicSystem<T> {
 
   std::optional<DeviceChoice> choice_;  ///< absent when stale
   std::optional<Precision> planned_;    ///< likewise
-  /// After a move to the CPU, the executor takes values in pattern order.
+  /// After a move, the executor takes values in pattern order.
   bool has_moved_ = false;
+  /// With hybrid memory, the bytes of the GPU that it may take.
+  std::optional<Offset> hybrid_room_;
+  HybridMemory hybrid_memory_;
+  /// Whether the CPU has taken over from it. The memory limit then no longer binds.
+  bool has_left_hybrid_ = false;
 };
 
 }  // namespace corbel

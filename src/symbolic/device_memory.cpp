@@ -5,6 +5,13 @@
 #include "symbolic/schedule/sweep.hpp"
 
 namespace corbel {
+namespace {
+
+/// Each group of vectors fetches the factors again, which is worth one part in this many of the
+/// device's memory.
+constexpr Offset vector_share = 16;
+
+}  // namespace
 
 Offset predict_gpu_factor_bytes(const Structure& structure, int scalar_bytes) {
   using namespace schedule;
@@ -36,10 +43,13 @@ HybridBytes predict_hybrid_bytes(const Structure& structure, int scalar_bytes,
 }
 
 int hybrid_sweep_vectors(Offset vector_bytes, Offset device_bytes) {
-  // Each group of vectors fetches the factors once more, which is worth this share of the device.
-  constexpr Offset share = 16;
-  const Offset vectors = device_bytes / share / std::max<Offset>(vector_bytes, 1);
+  const Offset vectors = device_bytes / vector_share / std::max<Offset>(vector_bytes, 1);
   return static_cast<int>(std::clamp<Offset>(vectors, 1, schedule::most_sweep_vectors));
+}
+
+Offset with_sweep_vectors(Offset vector_bytes, Offset factor_bytes) {
+  return factor_bytes + std::clamp(factor_bytes / (vector_share - 1) + 1, vector_bytes,
+                                   schedule::most_sweep_vectors * vector_bytes);
 }
 
 }  // namespace corbel

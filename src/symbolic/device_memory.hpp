@@ -23,4 +23,7 @@ HybridBytes predict_hybrid_bytes(const Structure& structure, int scalar_bytes, O
 /// take `device_bytes` together. The factors get the rest.
 int hybrid_sweep_vectors(Offset vector_bytes, Offset device_bytes);
 
+/// The least `device_bytes` from which on that rest is always `factor_bytes` or more.
+Offset with_sweep_vectors(Offset vector_bytes, Offset factor_bytes);
+
 }  // namespace corbel

@@ -18,6 +18,8 @@ constexpr const char* no_toolkit =
 
 GpuSearch find_gpu() { return {.gpu = std::nullopt, .reason = no_toolkit}; }
 
+Offset usable_bytes(const ExecutorSettings& /*settings*/) { return 0; }
+
 bool gpu_is_started() { return false; }
 
 bool is_device_memory(const void* /*pointer*/) { return false; }

@@ -121,12 +121,12 @@ TEST(BadInput, Options) {
 TEST(BadInput, ProblemsBeyondTheMemoryLimitNameTheirSize) {
   const auto a = laplacian(40, 40, 1);
   Options options = tested();
-  options.memory_limit = 100 << 10;
+  options.memory_limit = 20 << 10;
   SparseSolver<double> solver(options);
   solver.analyse(a);
   EXPECT_GT(solver.report().predicted_bytes, options.memory_limit);
   EXPECT_TRUE(
-      fails(Status::out_of_memory, {"needs", "limit is 100"}, [&] { solver.factor(a.values); }));
+      fails(Status::out_of_memory, {"needs", "limit is 20"}, [&] { solver.factor(a.values); }));
 }
 
 }  // namespace

@@ -1,0 +1,170 @@
+// Hybrid memory, as the caller of SparseSolver meets it.
+#include "solver/device_array.hpp"
+#include "solver/fixture.hpp"
+
+namespace corbel::test {
+namespace {
+
+SparseMatrix<double> mesh() {
+  return model_problem<double>(platform().is_emulated ? "poisson3d-9" : "poisson3d-40");
+}
+
+/// With a limit that is `share` of the way from the smallest to the ordinary peak.
+template <Scalar T>
+Options limited(const SparseMatrix<T>& a, double share, Options options = tested()) {
+  SparseSolver<T> solver(options);
+  solver.analyse(a);
+  const MemoryEstimate estimate = solver.memory_estimate();
+  const auto span = static_cast<double>(estimate.device_peak - estimate.device_minimum);
+  options.memory_limit = estimate.device_minimum + static_cast<Offset>(share * span);
+  return options;
+}
+
+TEST(Hybrid, TurnsOnByItselfKeepsItsLimitAndSaysSo) {
+  const auto a = mesh();
+  for (const double share : {0.0, 0.4, 0.95}) {
+    const Options options = limited(a, share);
+    SparseSolver<double> solver(options);
+    solver.analyse(a);
+    const Report planned = solver.report();
+    EXPECT_TRUE(mentions({planned.device_reason}, "hybrid memory"));
+    EXPECT_GT(solver.memory_estimate().host_permanent, planned.host_factor_bytes);
+    solver.factor(a.values);
+    const std::vector<double> x = expect_solves(solver, a, consistent_vector(a));
+    const Report& report = solver.report();
+    EXPECT_EQ(report.device, Device::gpu);
+    EXPECT_TRUE(mentions(report.steps, "hybrid memory"));
+    EXPECT_LE(report.peak_bytes, options.memory_limit);
+    EXPECT_EQ(report.peak_bytes, planned.predicted_bytes);
+    EXPECT_EQ(report.host_factor_bytes, planned.host_factor_bytes);
+    EXPECT_TRUE(report.host_factor_bytes > 0 || share > 0.5);
+    solver.refactor(a.values);
+    EXPECT_EQ(solver.solve(consistent_vector(a)), x);
+  }
+}
+
+TEST(Hybrid, BelowTheSmallestLimitTheErrorGivesIt) {
+  const auto a = mesh();
+  for (const Device device : {Device::gpu, Device::automatic}) {
+    Options options = limited(a, 0);
+    const std::string needed = std::to_string(options.memory_limit--) + " bytes";
+    options.device = device;
+    SparseSolver<double> solver(options);
+    solver.analyse(a);
+    const std::string bytes = std::to_string(solver.memory_estimate().device_minimum) + " bytes";
+    if (device == Device::gpu) {
+      EXPECT_EQ(bytes, needed);
+    } else if (solver.memory_estimate().device_minimum <= options.memory_limit) {
+      continue;  // fronts that are shaped for the CPU may need less
+    }
+    EXPECT_TRUE(fails(Status::out_of_memory, {bytes, "memory limit", "mixed precision"},
+                      [&] { solver.factor(a.values); }));
+  }
+}
+
+TEST(Hybrid, SolvesManyTransposedSystemsInDeviceMemoryInMixedPrecision) {
+  const auto a =
+      random_matrix<Complex>(grid_pattern(8, 7, 7), Symmetry::general, Diagonal::positive, 1);
+  Options options = tested();
+  options.precision = Precision::mixed;
+  SparseSolver<Complex> solver(limited(a, 0.2, options));
+  solver.analyse(a);
+  solver.factor(DeviceArray(a.values).span());
+  const auto b = random_dense<Complex>(a.rows, 19, 2).values;
+  const DeviceArray x(b);
+  solver.solve(x.view(a.rows), x.view(a.rows), Operation::conjugate_transpose);
+  EXPECT_LE(backward_error(a, b, x.to_host(), Operation::conjugate_transpose), 1e-14);
+  EXPECT_EQ(solver.report().precision, Precision::mixed);
+  EXPECT_GT(solver.report().host_factor_bytes, 0);
+}
+
+TEST(Hybrid, GivesTheSameFactorsPropertiesAndSchurComplement) {
+  const auto a =
+      random_matrix<double>(grid_pattern(9, 8, 7), Symmetry::symmetric, Diagonal::mixed_signs, 3);
+  const auto expect_near = [](const std::vector<double>& found, const std::vector<double>& wanted) {
+    ASSERT_EQ(found.size(), wanted.size());
+    for (std::size_t k = 0; k < found.size(); ++k) {
+      ASSERT_NEAR(found[k], wanted[k], 1e-11 * (1 + std::abs(wanted[k])));
+    }
+  };
+  SparseSolver ordinary(a, tested());
+  SparseSolver hybrid(a, limited(a, 0.1));
+  EXPECT_EQ(hybrid.inertia(), ordinary.inertia());
+  EXPECT_NEAR(hybrid.log_determinant().log_magnitude, ordinary.log_determinant().log_magnitude,
+              1e-9);
+  expect_near(hybrid.factorization().diagonal, ordinary.factorization().diagonal);
+  expect_near(hybrid.factorization().l.values, ordinary.factorization().l.values);
+  const std::vector<double> b = consistent_vector(a);
+  const auto lower_solve = [&](SparseSolver<double>& solver) {
+    std::vector<double> x(b.size());
+    solver.solve_steps(SolveStep::permute, SolveStep::diagonal, {b.data(), a.rows},
+                       {x.data(), a.rows});
+    return x;
+  };
+  expect_near(lower_solve(hybrid), lower_solve(ordinary));
+  EXPECT_GT(hybrid.report().host_factor_bytes, 0);
+
+  Options options = tested();
+  options.schur_rows = {3, 100, 250, 400};
+  const auto schur = [&](const Options& with) {
+    std::vector<double> s(16);
+    SparseSolver(a, with).schur_complement({s.data(), 4, 4});
+    return s;
+  };
+  expect_near(schur(limited(a, 0.1, options)), schur(options));
+}
+
+TEST(Hybrid, TakesOverWhenEscalationOutgrowsTheLimit) {
+  const auto a = mesh();
+  Options options = tested();
+  options.precision = Precision::mixed;
+  options = limited(a, 1.1, options);
+  SparseSolver solver(a, options);
+  EXPECT_FALSE(mentions(solver.report().steps, "hybrid memory"));
+  EXPECT_EQ(solver.log_determinant().sign, 1);  // which needs double-precision factors
+  EXPECT_TRUE(mentions(solver.report().steps, "hybrid memory"));
+  EXPECT_LE(solver.report().peak_bytes, options.memory_limit);
+  solver.refactor(a.values);
+  expect_solves(solver, a);
+  solver.factor(a.values);
+  EXPECT_FALSE(mentions(solver.report().steps, "hybrid memory"));
+  expect_solves(solver, a);
+}
+
+TEST(Hybrid, LeavesDelayedPivotingToTheCpu) {
+  const auto a = mesh();
+  Options options = tested(Kind::symmetric);
+  options.delay_pivots = true;
+  SparseSolver solver(a, limited(a, 0.2, options));
+  expect_solves(solver, a);
+  EXPECT_EQ(solver.report().device, Device::cpu);
+  EXPECT_EQ(solver.report().host_factor_bytes, 0);
+  EXPECT_TRUE(mentions(solver.report().steps, "delayed pivoting needs"));
+}
+
+TEST(Hybrid, DoesAsynchronousWorkAtOnceAndRefusesACapture) {
+  const auto a = mesh();
+  Options options = limited(a, 0.4);
+  ASSERT_EQ(cudaStreamCreateWithFlags(&options.stream, cudaStreamNonBlocking), cudaSuccess);
+  {
+    SparseSolver solver(a, options);
+    const std::vector<double> b = consistent_vector(a);
+    const DeviceArray values(a.values, options.stream);
+    const DeviceArray x(b, options.stream);
+    solver.refactor_async(values.span());
+    solver.solve_async(x.view(a.rows), x.view(a.rows));
+    EXPECT_EQ(solver.async_status().outcome, AsyncOutcome::ok);
+    EXPECT_LE(backward_error(a, b, x.to_host()), 1e-14);
+
+    cudaGraph_t graph = nullptr;
+    ASSERT_EQ(cudaStreamBeginCapture(options.stream, cudaStreamCaptureModeGlobal), cudaSuccess);
+    EXPECT_TRUE(fails(Status::invalid_input, {"hybrid memory"},
+                      [&] { solver.refactor_async(values.span()); }));
+    EXPECT_EQ(cudaStreamEndCapture(options.stream, &graph), cudaSuccess);
+    cudaGraphDestroy(graph);
+  }
+  cudaStreamDestroy(options.stream);
+}
+
+}  // namespace
+}  // namespace corbel::test
