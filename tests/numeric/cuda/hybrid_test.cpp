@@ -23,8 +23,18 @@ std::unique_ptr<Factors<T>> make_hybrid(std::shared_ptr<const Structure> structu
   return cuda::make_hybrid_factors<T>(backend::context(), std::move(structure), limit);
 }
 
+/// A mesh whose last rows are all coupled, which makes a front of several block columns.
 Pattern grid() {
-  return backend::is_emulated() ? grid_pattern(10, 9, 8) : grid_pattern(24, 23, 22);
+  constexpr Index coupled = 210;
+  const Pattern mesh = backend::is_emulated() ? grid_pattern(7, 7, 12) : grid_pattern(24, 23, 22);
+  std::vector<std::pair<Index, Index>> entries;
+  for (Index i = 0; i < mesh.n; ++i) {
+    for (Offset k = mesh.starts[i]; k < mesh.starts[i + 1]; ++k) {
+      entries.emplace_back(i, mesh.columns[k]);
+    }
+    for (Index j = mesh.n - coupled; j < i; ++j) entries.emplace_back(i, j);
+  }
+  return symmetrized(pattern_from_entries(mesh.n, entries));
 }
 
 TEST(HybridFactors, TheGridReachesEveryPlaceAndPanels) {
