@@ -45,21 +45,15 @@ TEST(Hybrid, TurnsOnByItselfKeepsItsLimitAndSaysSo) {
 
 TEST(Hybrid, BelowTheSmallestLimitTheErrorGivesIt) {
   const auto a = mesh();
-  for (const Device device : {Device::gpu, Device::automatic}) {
-    Options options = limited(a, 0);
-    const std::string needed = std::to_string(options.memory_limit--) + " bytes";
-    options.device = device;
-    SparseSolver<double> solver(options);
-    solver.analyse(a);
-    const std::string bytes = std::to_string(solver.memory_estimate().device_minimum) + " bytes";
-    if (device == Device::gpu) {
-      EXPECT_EQ(bytes, needed);
-    } else if (solver.memory_estimate().device_minimum <= options.memory_limit) {
-      continue;  // fronts that are shaped for the CPU may need less
-    }
-    EXPECT_TRUE(fails(Status::out_of_memory, {bytes, "memory limit", "mixed precision"},
-                      [&] { solver.factor(a.values); }));
-  }
+  Options options = limited(a, 0);
+  const std::string needed = std::to_string(options.memory_limit--) + " bytes";
+  EXPECT_TRUE(fails(Status::out_of_memory, {needed, "memory limit", "mixed precision"},
+                    [&] { SparseSolver(a, options); }));
+  // The CPU cannot keep this limit either, so the advice is still about the GPU.
+  options.device = Device::automatic;
+  options.memory_limit /= 4;
+  EXPECT_TRUE(
+      fails(Status::out_of_memory, {"host memory", "bytes"}, [&] { SparseSolver(a, options); }));
 }
 
 TEST(Hybrid, SolvesManyTransposedSystemsInDeviceMemoryInMixedPrecision) {

@@ -45,7 +45,7 @@ TEST(HybridFactors, TheGridReachesEveryPlaceAndPanels) {
   EXPECT_TRUE(std::ranges::any_of(tight.slices, [&](const schedule::Slice& slice) {
     return schedule::Piece(*structure, slice, slice.first_front).skipped > 0;
   }));
-  const auto loose = schedule::plan_hybrid(*structure, 8, limit_for<8>(*structure, 8));
+  const auto loose = schedule::plan_hybrid(*structure, 8, limit_for<11>(*structure, 8));
   EXPECT_GT(loose.resident_bytes, 0);
   EXPECT_GT(loose.host_image_bytes, 0);
   EXPECT_FALSE(std::ranges::all_of(loose.waiting, &schedule::WaitingBlock::is_on_host));
@@ -60,7 +60,7 @@ TEST(HybridFactors, SolveAndAgreeWithOrdinaryOnes) {
     };
     const Factored<T> ordinary = factor(backend::make_factors<T>);
     const Determinant expected = ordinary.factors->determinant();
-    for (const auto make : {make_hybrid<T, 0>, make_hybrid<T, 8>}) {
+    for (const auto make : {make_hybrid<T, 0>, make_hybrid<T, 11>}) {
       Factored<T> hybrid = factor(make);
       if (has_inertia<T>(method)) {
         EXPECT_EQ(hybrid.summary.negative, ordinary.summary.negative);

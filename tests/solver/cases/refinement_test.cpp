@@ -5,6 +5,7 @@
 
 #include "solver/fixture.hpp"
 #include "solver/ladder.hpp"
+#include "solver/system.hpp"
 
 namespace corbel::test {
 namespace {

@@ -7,6 +7,7 @@
 #include "solver/fixture.hpp"
 #include "solver/ladder.hpp"
 #include "solver/refinement.hpp"
+#include "solver/system.hpp"
 #include "support/shared.hpp"
 
 namespace corbel::test {
