@@ -20,6 +20,7 @@ add_subdirectory(batch)
 add_subdirectory(products)
 add_subdirectory(comm)
 add_subdirectory(dense)
+add_subdirectory(numeric/distributed)
 add_subdirectory(doctor)
 add_subdirectory(c_api)
 

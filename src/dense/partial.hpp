@@ -1,6 +1,6 @@
-// Partial factorizations of a square front, whose first `candidates` rows and columns are fully
-// summed. Columns that find no safe pivot stay behind the eliminated ones, and the Schur complement
-// is left in the rest of the front. For Cholesky's method, see `potrf`.
+// Partial factorizations of a front, or of some leading columns of it, whose first `candidates`
+// rows and columns are fully summed. Columns that find no safe pivot stay behind the eliminated
+// ones, and the Schur complement is left in the rest. For Cholesky's method, see `potrf`.
 #pragma once
 
 #include <functional>
@@ -16,6 +16,9 @@ struct PivotRule {
   double threshold = 0.01;
   /// No pivot is this small.
   double tiny = 0;
+  /// LU: the threshold also bounds each row of U against its pivot, which rules out exponential
+  /// growth.
+  bool rook = false;
 };
 
 /// A(rows, columns) = [L₁; L₂] [U₁ U₂] + [0 0; 0 S], stored as getrf stores it. Every rank gets the
@@ -27,7 +30,9 @@ struct PartialLu {
   std::vector<Index> columns;
 };
 
-PartialLu partial_lu(Mesh& mesh, const Matrix& a, Index candidates, PivotRule rule = {});
+/// `beside` may continue the candidates' rows to the right of A.
+PartialLu partial_lu(Mesh& mesh, const Matrix& a, Index candidates, PivotRule rule = {},
+                     const Matrix& beside = {});
 
 /// A(order, order) = L D op(L) + [0 0; 0 S]. The lower triangle holds L, with its unit diagonal,
 /// and S. Every rank gets the same result.

@@ -94,8 +94,9 @@ class SymmetricElimination {
     const Matrix scaled = w.from(taken, 0).column_range(0, taken);
     queue.gemm(as_is, as_is, 1, multipliers.local, uploaded(block.d).part(0, 0, taken, taken), 0,
                scaled.local);
-    gemm(mesh_, as_is, symmetry_, -1, scaled, multipliers, 1, rest.from(taken, taken),
-         Triangle::lower);
+    const Matrix trailing = rest.from(taken, taken);
+    gemm(mesh_, as_is, symmetry_, -1, scaled, multipliers.row_range(0, trailing.columns.size), 1,
+         trailing, Triangle::lower);
     return taken;
   }
 

@@ -33,9 +33,37 @@ std::vector<Index> try_panel(Mesh& mesh, Block panel, Index summed, PivotRule ru
   return verdict;
 }
 
+/// How many of the pivots in `corner`, from the first, obey the rule in their rows of U. `rows` are
+/// those rows of the front, before their elimination.
+Index bounded_rows(Mesh& mesh, const Matrix& corner, std::span<const Matrix> rows, PivotRule rule) {
+  Queue& queue = mesh.queue();
+  const Index count = corner.rows.size;
+  Workspace workspace(mesh);
+  const Block whole = workspace.block(corner.type(), count, count);
+  redistribute(mesh, corner, {whole});
+  const Block maxima = workspace.block(Type::real_double, count);
+  std::vector<double> largest(count);
+  for (const Matrix& part : rows) {
+    const Matrix u = workspace.matrix(corner.type(), part.columns, Axis::whole(count));
+    redistribute(mesh, part, u, transposed);
+    queue.trsm(Side::right, Triangle::lower, transposed, Diagonal::unit, whole, u.local);
+    queue.column_maxima(u, Diagonals::all(), maxima);
+    const std::vector<double> found = download<double>(queue, maxima);
+    for (Index i = 0; i < count; ++i) largest[i] = std::max(largest[i], found[i]);
+  }
+  mesh.all().group().all_reduce(largest.data(), largest.size(),
+                                [](double x, double y) { return std::max(x, y); });
+  const std::vector<Number> pivots = download_numbers(queue, whole.diagonal());
+  Index bounded = 0;
+  while (bounded < count && largest[bounded] * rule.threshold <= std::abs(pivots[bounded]))
+    ++bounded;
+  return bounded;
+}
+
 }  // namespace
 
-PartialLu partial_lu(Mesh& mesh, const Matrix& a, Index candidates, PivotRule rule) {
+PartialLu partial_lu(Mesh& mesh, const Matrix& a, Index candidates, PivotRule rule,
+                     const Matrix& beside) {
   PartialLu result{0, std::vector<Index>(candidates), {}};
   std::iota(result.rows.begin(), result.rows.end(), 0);
   result.columns = result.rows;
@@ -51,19 +79,31 @@ PartialLu partial_lu(Mesh& mesh, const Matrix& a, Index candidates, PivotRule ru
     std::vector<Index> sources(summed + 1);
     if (!trial.local.empty()) sources = try_panel(mesh, trial.local, summed, rule);
     mesh.all().group().broadcast(sources.data(), sources.size(), first_owner(trial));
-    const Index taken = sources.back();
+    Index taken = sources.back();
     sources.pop_back();
     if (taken == 0) return taken;
 
     // The exchanges of the rejected columns are made too, since the copy has had them.
     permute(mesh, Side::left, sources, a.from(k, 0));
+    if (!beside.empty()) permute(mesh, Side::left, sources, beside.from(k, 0));
     reorder(std::span(result.rows).subspan(k), sources);
+    if (rule.rook) {
+      std::vector<Matrix> rows{rest.row_range(0, taken)};
+      if (!beside.empty()) rows.push_back(beside.row_range(k, taken));
+      taken = bounded_rows(mesh, trial.part(0, 0, taken, taken), rows, rule);
+      if (taken == 0) return taken;
+    }
+
     redistribute(mesh, trial.column_range(0, taken), rest.column_range(0, taken));
-    const Index others = rest.rows.size - taken;
-    const Matrix u = rest.part(0, taken, taken, others);
-    trsm(mesh, Side::left, Triangle::lower, as_is, Diagonal::unit, rest.part(0, 0, taken, taken),
-         u);
-    gemm(mesh, as_is, as_is, -1, rest.part(taken, 0, others, taken), u, 1, rest.from(taken, taken));
+    const auto eliminate_in = [&](const Matrix& columns) {
+      const Matrix u = columns.row_range(0, taken);
+      const Matrix below = columns.from(taken, 0);
+      trsm(mesh, Side::left, Triangle::lower, as_is, Diagonal::unit, rest.part(0, 0, taken, taken),
+           u);
+      gemm(mesh, as_is, as_is, -1, rest.part(taken, 0, below.rows.size, taken), u, 1, below);
+    };
+    eliminate_in(rest.from(0, taken));
+    if (!beside.empty()) eliminate_in(beside.from(k, 0));
     return taken;
   };
   result.eliminated =

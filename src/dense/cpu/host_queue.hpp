@@ -5,7 +5,7 @@
 
 namespace corbel::cyclic {
 
-class HostQueue final : public Queue {
+class HostQueue : public Queue {
  public:
   void wait_for(Queue& /*other*/) override {}
   void finish() override {}
@@ -23,7 +23,7 @@ class HostQueue final : public Queue {
   void column_maxima(const Matrix& a, Diagonals where, Block result) override;
   void exchange_rows(Block pivots, Block a) override;
 
- private:
+ protected:
   void run_gemm(Operation a_operation, Operation b_operation, Number alpha, Block a, Block b,
                 Number beta, Block c) override;
   void run_herk(Triangle triangle, Operation operation, double alpha, Block a, Block c) override;

@@ -42,6 +42,7 @@ class Context {
   [[nodiscard]] int multiprocessors() const { return multiprocessors_; }
   /// The most dynamic shared memory that one block may ask for.
   [[nodiscard]] int shared_bytes_limit() const { return shared_bytes_limit_; }
+  [[nodiscard]] Offset held_bytes() const { return held_bytes_; }
   [[nodiscard]] Offset peak_bytes() const { return peak_bytes_; }
 
   /// Throws MemoryError, with the sizes, beyond the limit or the card's free memory.
