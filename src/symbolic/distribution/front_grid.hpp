@@ -1,6 +1,8 @@
 // How one front lies on a range of ranks.
 #pragma once
 
+#include <algorithm>
+
 #include "core/types.hpp"
 
 namespace corbel::distribution {
@@ -26,6 +28,19 @@ struct FrontGrid {
   }
   /// The rank that holds the front's pivot rows of a vector.
   [[nodiscard]] int leader() const { return owner(0, 0); }
+
+  /// Update blocks are kept in strips of this many columns. A rank's columns of a strip make one
+  /// matrix product, which is slow if much narrower than 256.
+  [[nodiscard]] Index update_strip_width() const { return block * columns * (block < 256 ? 2 : 1); }
+  /// The same for factors. A strip spans the grid's columns, so that all ranks share its product,
+  /// unless that would leave one rank too large a corner.
+  [[nodiscard]] Index factor_strip_width() const {
+    constexpr Index widest_corner = 1024;
+    return std::max(block, std::min(block * std::max(columns, 2), widest_corner));
+  }
 };
+
+/// A front's memory is kept as its factors unless they fill less than this share of it.
+inline constexpr double least_fill = 0.9;
 
 }  // namespace corbel::distribution
