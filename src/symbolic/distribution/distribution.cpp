@@ -106,10 +106,14 @@ Distribution distribute(const Structure& structure, int ranks, Device device) {
   Distribution distribution;
   distribution.ranks = ranks;
   std::map<std::pair<int, int>, int> turns;
+  Index corners = 0;
   for (const Assignment& top : assignments) {
     if (top.ranks == 1) continue;
     const int turn = turns[{top.first_rank, top.ranks}]++;
-    distribution.top.push_back({top.front, none, grid_for(structure, top, device, turn)});
+    FrontGrid grid = grid_for(structure, top, device, turn);
+    grid.first_corner = corners % top.ranks;
+    corners += 1 + (structure.pivots(top.front) - 1) / grid.factor_strip_width();
+    distribution.top.push_back({top.front, none, grid});
   }
   for (Distribution::Top& top : distribution.top) {
     top.parent = index_in(distribution.top, structure.parent[top.front]);

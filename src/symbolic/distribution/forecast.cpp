@@ -142,7 +142,7 @@ class Rehearsal {
       const Index end = std::min(first + width, front.pivots);
       used += local.rows(end, front.order()) * local.columns(first, end);
       if (!share_.symmetric) used += local.rows(first, end) * local.columns(end, front.order());
-      const int owner = front.grid.first_rank + first / width % front.grid.size();
+      const int owner = front.grid.first_rank + front.grid.corner_member(first / width);
       if (owner == share_.rank) hold(Offset{end - first} * (end - first), 0);
     }
     if (static_cast<double>(used) >= least_fill * static_cast<double>(summed)) return;

@@ -16,6 +16,7 @@ struct FrontGrid {
   Index block = 1;
   int source_row = 0;
   int source_column = 0;
+  int first_corner = 0;  ///< see `corner_member`
 
   [[nodiscard]] int size() const { return rows * columns; }
   [[nodiscard]] bool contains(int rank) const {
@@ -38,6 +39,8 @@ struct FrontGrid {
     constexpr Index widest_corner = 1024;
     return std::max(block, std::min(block * std::max(columns, 2), widest_corner));
   }
+  /// Which of the grid's ranks, counted from 0, keeps the diagonal block of a strip of factors.
+  [[nodiscard]] int corner_member(Index strip) const { return (first_corner + strip) % size(); }
 };
 
 /// A front's memory is kept as its factors unless they fill less than this share of it.
