@@ -87,11 +87,11 @@ HybridMemory predict_hybrid_memory(const Problem& problem, const Structure& stru
                                    int scalar_bytes, Precision precision, Offset room) {
   const int factor_bytes = factor_scalar_bytes(scalar_bytes, precision);
   const Offset vector_bytes = Offset{structure.n} * factor_bytes;
-  const Offset vectors = hybrid_sweep_vectors(vector_bytes, room) * vector_bytes;
-  const HybridBytes factors = predict_hybrid_bytes(structure, factor_bytes, room - vectors);
-  const bool fits = factors.device + vectors <= room;
-  return {fits ? factors.device + vectors : with_sweep_vectors(vector_bytes, factors.device),
-          factors.host,
+  const Offset smallest = smallest_hybrid_room(structure, scalar_bytes, precision);
+  const Offset taken = std::max(room, smallest);
+  const Offset vectors = hybrid_sweep_vectors(vector_bytes, taken) * vector_bytes;
+  const HybridBytes factors = predict_hybrid_bytes(structure, factor_bytes, taken - vectors);
+  return {room < smallest ? smallest : factors.device + vectors, factors.host,
           factors.host + schedule_bytes(structure) +
               operand_bytes(problem, structure, scalar_bytes, factor_bytes)};
 }

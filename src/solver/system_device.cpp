@@ -99,11 +99,10 @@ void System<T>::choose_memory() {
     }
   }
   if (room == 0 || bytes <= room) return;
-  if (smallest_hybrid_room(*structure_, sizeof(T), first_precision(problem_, settings_)) >= bytes) {
-    return;
-  }
-  workbench_.reset();
   hybrid_room_ = room;
+  publish(*choice_);
+  if (report_.predicted_bytes < bytes) return workbench_.reset();
+  hybrid_room_.reset();
   publish(*choice_);
 }
 

@@ -38,6 +38,11 @@ struct Device {
   std::map<std::uintptr_t, Allocation> pinned;  ///< without `memory` if it is only registered
   std::map<AnyKernel, std::size_t> shared_bytes_allowed;
 
+  [[nodiscard]] std::size_t free_bytes() const {
+    const std::int64_t all = settings.memory_bytes < 0 ? device_bytes : settings.memory_bytes;
+    return std::max<std::int64_t>(all - counts.live_bytes, 0);
+  }
+
   /// The bytes from `pointer` to the end of its allocation: 0 for host memory.
   [[nodiscard]] std::size_t room(const void* pointer) const { return room_in(memory, pointer); }
   [[nodiscard]] bool is_pinned(const void* pointer) const { return room_in(pinned, pointer) > 0; }
@@ -79,7 +84,7 @@ cudaError_t allocate(void** memory, std::size_t bytes) {
   *memory = nullptr;
   ++device->counts.allocations;
   if (device->allocations++ == device->settings.failing_allocation ||
-      bytes > device_bytes - device->counts.live_bytes) {
+      bytes > device->free_bytes()) {
     return error(cudaErrorMemoryAllocation);
   }
   if (bytes == 0) return cudaSuccess;
@@ -307,7 +312,7 @@ cudaError_t cudaFreeHost(void* memory) {
 
 cudaError_t cudaMemGetInfo(std::size_t* free, std::size_t* total) {
   *total = device_bytes;
-  *free = device_bytes - Locked()->counts.live_bytes;
+  *free = Locked()->free_bytes();
   return cudaSuccess;
 }
 

@@ -49,5 +49,30 @@ TEST(Emulated, AGpuThatWasNotAskedForAndIsFullGivesWayToTheCpu) {
   }
 }
 
+TEST(Emulated, AGpuThatOthersFillAfterTheAnalysisTurnsToHybridMemory) {
+  const auto a = model_problem<double>("poisson3d-10");
+  const std::int64_t held = emulator::counts().live_bytes;
+  SparseSolver<double> solver(tested());
+  solver.analyse(a);
+  const emulator::ScopedSettings crowded(
+      {.memory_bytes = held + solver.report().predicted_bytes * 3 / 4});
+  solver.factor(a.values);
+  expect_solves(solver, a);
+  EXPECT_EQ(solver.report().device, Device::gpu);
+  EXPECT_GT(solver.report().host_factor_bytes, 0);
+}
+
+TEST(Emulated, HybridMemoryLeavesRoomForTilesThatExceedSharedMemory) {
+  const emulator::ScopedSettings turing({.multiprocessors = 1, .shared_bytes_limit = 64 << 10});
+  const auto a = model_problem<double>("poisson3d-12");
+  SparseSolver<double> trial(tested());
+  trial.analyse(a);
+  Options options = tested();
+  options.memory_limit = trial.report().predicted_bytes * 3 / 4;
+  SparseSolver solver(a, options);
+  expect_solves(solver, a);
+  EXPECT_GT(solver.report().host_factor_bytes, 0);
+}
+
 }  // namespace
 }  // namespace corbel::test

@@ -17,7 +17,9 @@ namespace {
 constexpr Offset grain = Offset{1} << 14;
 
 /// Left free for kernels that are yet to be loaded, and for allocations being rounded up.
-constexpr Offset driver_reserve_bytes = Offset{128} << 20;
+constexpr Offset driver_reserve_bytes = Offset{256} << 20;
+/// But no more than one part in this many.
+constexpr Offset driver_reserve_share = 8;
 
 /// What the device and its latest factors share.
 struct Holdings {
@@ -191,8 +193,9 @@ Offset usable_bytes(const ExecutorSettings& settings) {
   std::size_t total = 0;
   check(cudaMemGetInfo(&free, &total), "asking how much memory is free");
   const bool has_allocator = settings.allocator != nullptr && settings.allocator->allocate;
+  const auto open = static_cast<Offset>(has_allocator ? total : free);
   const Offset on_card =
-      std::max<Offset>(static_cast<Offset>(has_allocator ? total : free) - driver_reserve_bytes, 1);
+      std::max<Offset>(open - std::min(driver_reserve_bytes, open / driver_reserve_share), 1);
   return settings.memory_limit > 0 ? std::min(settings.memory_limit, on_card) : on_card;
 }
 

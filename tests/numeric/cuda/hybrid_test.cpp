@@ -9,18 +9,17 @@
 namespace corbel::test {
 namespace {
 
-/// `Tenths` of the way from the smallest limit to what ordinary factors take.
-template <int Tenths>
-Offset limit_for(const Structure& structure, int scalar_bytes) {
-  const Offset least = smallest_hybrid_bytes(structure, scalar_bytes);
-  const Offset whole = std::max(least, predict_gpu_factor_bytes(structure, scalar_bytes));
-  return least + (whole - least) * Tenths / 10;
+/// The first of some rising limits under which the device keeps a slice's factors.
+Offset mixed_limit(const Structure& structure, int scalar_bytes) {
+  Offset limit = smallest_hybrid_bytes(structure, scalar_bytes);
+  while (schedule::plan_hybrid(structure, scalar_bytes, limit).resident_bytes == 0)
+    limit += limit / 16;
+  return limit;
 }
 
-template <class T, int Tenths>
+template <class T, Offset (*limit)(const Structure&, int) = smallest_hybrid_bytes>
 std::unique_ptr<Factors<T>> make_hybrid(std::shared_ptr<const Structure> structure) {
-  const Offset limit = limit_for<Tenths>(*structure, sizeof(T));
-  return cuda::make_hybrid_factors<T>(backend::context(), std::move(structure), limit);
+  return cuda::make_hybrid_factors<T>(backend::context(), structure, limit(*structure, sizeof(T)));
 }
 
 /// A mesh whose last rows are all coupled, which makes a front of several block columns.
@@ -40,12 +39,12 @@ Pattern grid() {
 TEST(HybridFactors, TheGridReachesEveryPlaceAndPanels) {
   const auto structure =
       structure_for(grid(), Method::lu, {.ordering = Ordering::nested_dissection});
-  const auto tight = schedule::plan_hybrid(*structure, 8, limit_for<0>(*structure, 8));
+  const auto tight = schedule::plan_hybrid(*structure, 8, smallest_hybrid_bytes(*structure, 8));
   EXPECT_GT(tight.host_workspace_bytes, 0);
   EXPECT_TRUE(std::ranges::any_of(tight.slices, [&](const schedule::Slice& slice) {
     return schedule::Piece(*structure, slice, slice.first_front).skipped > 0;
   }));
-  const auto loose = schedule::plan_hybrid(*structure, 8, limit_for<11>(*structure, 8));
+  const auto loose = schedule::plan_hybrid(*structure, 8, mixed_limit(*structure, 8));
   EXPECT_GT(loose.resident_bytes, 0);
   EXPECT_GT(loose.host_image_bytes, 0);
   EXPECT_FALSE(std::ranges::all_of(loose.waiting, &schedule::WaitingBlock::is_on_host));
@@ -60,7 +59,7 @@ TEST(HybridFactors, SolveAndAgreeWithOrdinaryOnes) {
     };
     const Factored<T> ordinary = factor(backend::make_factors<T>);
     const Determinant expected = ordinary.factors->determinant();
-    for (const auto make : {make_hybrid<T, 0>, make_hybrid<T, 11>}) {
+    for (const auto make : {make_hybrid<T>, make_hybrid<T, mixed_limit>}) {
       Factored<T> hybrid = factor(make);
       if (has_inertia<T>(method)) {
         EXPECT_EQ(hybrid.summary.negative, ordinary.summary.negative);
@@ -80,7 +79,7 @@ TEST(HybridFactors, RefactorToTheSameBitsEvenAfterReleasingTheirWorkspace) {
   const auto a = easy_matrix<double>(grid(), Method::ldlt, 2);
   const auto b = random_dense<double>(a.rows, 2, 3);
   Factored<double> hybrid(a, Method::ldlt, Pivoting::local, 9, Ordering::nested_dissection,
-                          make_hybrid<double, 0>);
+                          make_hybrid<double>);
   const std::vector<double> x = hybrid.solve(b).values;
   hybrid.factors->release_update_block();
   EXPECT_THROW((void)hybrid.factors->update_block(), InputError);
@@ -98,7 +97,7 @@ TEST(HybridFactors, TakeForestsWholeBordersAndDenseMatrices) {
         std::pair(grid_pattern(4, 4), 16), std::pair(dense_pattern(200), 0)}) {
     const auto a = easy_matrix<double>(pattern, Method::lu, 4);
     Factored<double> hybrid(a, Method::lu, Pivoting::local, border, Ordering::automatic,
-                            make_hybrid<double, 0>);
+                            make_hybrid<double>);
     expect_solves(hybrid, a, 2, Operation::none);
   }
 }
@@ -108,7 +107,7 @@ TEST(HybridFactors, CholeskyNamesAFailureInALaterPanel) {
   change_entries(
       a, [](Index i, Index j, double& value) { value = i == 150 && j == 150 ? -1 : value; });
   const Factored<double> hybrid(a, Method::cholesky, Pivoting::local, 0, Ordering::given,
-                                make_hybrid<double, 0>);
+                                make_hybrid<double>);
   EXPECT_EQ(hybrid.structure->row_order[hybrid.summary.failed_position], 150);
 }
 

@@ -66,6 +66,13 @@ void launch_tasks(Context& context, FactorArguments<T> arguments, Buffer<std::by
 }
 
 template <class T>
+Offset spill_bytes(const Context& context) {
+  constexpr Offset bytes = sizeof(TaskMemory<T>);
+  if (bytes <= context.shared_bytes_limit()) return 0;
+  return bytes * tile_blocks_per_sm * context.multiprocessors();
+}
+
+template <class T>
 bool small_fronts_fit(const Context& context) {
   return std::cmp_less_equal(SmallShape<T, schedule::small_front_rows>::bytes,
                              context.shared_bytes_limit());
@@ -79,6 +86,7 @@ void launch_small_fronts(Context& context, const FactorArguments<T>& arguments, 
 
 #define CORBEL_INSTANTIATE(T)                                                             \
   template void launch_tasks(Context&, FactorArguments<OnDevice<T>>, Buffer<std::byte>&); \
+  template Offset spill_bytes<OnDevice<T>>(const Context&);                               \
   template bool small_fronts_fit<OnDevice<T>>(const Context&);                            \
   template void launch_small_fronts(Context&, const FactorArguments<OnDevice<T>>&, int);
 CORBEL_FOR_EACH_SCALAR(CORBEL_INSTANTIATE)

@@ -10,6 +10,10 @@ namespace corbel::cuda {
 template <class T>
 void launch_tasks(Context& context, FactorArguments<T> arguments, Buffer<std::byte>& spill);
 
+/// The most that `launch_tasks` puts in `spill`: 0 if the card has the shared memory for a tile.
+template <class T>
+Offset spill_bytes(const Context& context);
+
 /// Whether the card has the shared memory for `launch_small_fronts`.
 template <class T>
 bool small_fronts_fit(const Context& context);

@@ -26,7 +26,7 @@ class SlicedFactors final : public HybridFactors<T> {
   SlicedFactors(Context& context, std::shared_ptr<const Structure> structure, Offset device_bytes)
       : context_(context),
         structure_(std::move(structure)),
-        store_(context, *structure_, sizeof(T), device_bytes,
+        store_(context, *structure_, sizeof(T), device_bytes - spill_bytes<D>(context),
                small_fronts_fit<D>(context) ? schedule::default_crowd
                                             : std::numeric_limits<Index>::max()) {}
 

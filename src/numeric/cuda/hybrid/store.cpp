@@ -6,15 +6,11 @@
 
 #include <fmt/core.h>
 
+#include "core/interruption.hpp"
 #include "core/parallel.hpp"
 #include "core/system.hpp"
 
 namespace corbel::cuda {
-namespace {
-
-std::string in_units(Offset bytes) { return system::format_bytes(static_cast<double>(bytes)); }
-
-}  // namespace
 
 HybridStore::HybridStore(Context& context, const Structure& structure, int scalar_bytes,
                          Offset device_bytes, Index crowd)
@@ -24,12 +20,11 @@ HybridStore::HybridStore(Context& context, const Structure& structure, int scala
       plan_(schedule::plan_hybrid(structure, scalar_bytes, device_bytes)),
       slices_(plan_.slices.size()),
       host_images_(plan_.slices.size()) {
-  if (plan_.device_bytes() > device_bytes) {
+  if (const Offset lack = plan_.device_bytes() - device_bytes; lack > 0) {
     throw MemoryError(fmt::format(
-        "even with the factors in host memory, factoring them needs {} ({} bytes) of GPU memory, "
-        "and may have {}; allow more, use mixed precision, or solve on the CPU",
-        in_units(plan_.device_bytes()), plan_.device_bytes(),
-        in_units(std::max<Offset>(device_bytes, 0))));
+        "even with the factors in host memory, the factorization needs {} ({} bytes) more GPU "
+        "memory than it may have; allow that, use mixed precision, or solve on the CPU",
+        system::format_bytes(static_cast<double>(lack)), lack));
   }
   const Array<Index> depth = schedule::depths(structure.parent);
   parallel_for(context.threads(), static_cast<Index>(slices_.size()), 1, [&](Index s) {
@@ -69,6 +64,7 @@ void HybridStore::factor_slices(const void* values, const Factor& factor) {
   order(kernels, uploads_.get());
   if (!slices_.empty()) upload_program(0, values);
   for (std::size_t s = 0; s < slices_.size(); ++s) {
+    Interruption::poll();
     const SliceProgram& program = slices_[s]->program;
     const std::size_t slot = turns_[s] % 2;
     order(uploads_.get(), kernels);

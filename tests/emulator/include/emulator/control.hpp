@@ -19,6 +19,8 @@ struct Settings {
   int driver_version = 12000;  ///< 0 is no driver
   int devices = 1;
   int capability = 90;
+  /// What other programs leave of its memory, or -1 for all of it.
+  std::int64_t memory_bytes = -1;
 };
 
 /// Applies settings to all host threads while it lives. No kernel may be running at either end.
