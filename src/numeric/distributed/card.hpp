@@ -27,6 +27,10 @@ class Card {
 
   [[nodiscard]] virtual AnyFactors resident_factors(Type type,
                                                     std::shared_ptr<const Structure> structure) = 0;
+  /// They keep on the host what does not fit in `bytes`, and take their entries from there.
+  [[nodiscard]] virtual AnyFactors hybrid_factors(Type type,
+                                                  std::shared_ptr<const Structure> structure,
+                                                  Offset bytes) = 0;
 };
 
 /// The calling thread's current GPU. Throws DeviceError if there is none.

@@ -46,7 +46,7 @@ void Resources::share_out(const distribution::Share& share) {
     const distribution::Subtree& subtree = share.subtrees[k];
     const Structure& structure = *subtree.structure;
     lodgings_[k] = {Lodging::Kind::resident, predict_gpu_factor_bytes(structure, scalar)};
-    smallest.push_back(lodgings_[k].bytes);
+    smallest.push_back(std::min(smallest_hybrid_bytes(structure, scalar), lodgings_[k].bytes));
     resident += lodgings_[k].bytes;
     least += smallest.back();
     swept_lines += structure.n + structure.update_starts.back();
@@ -76,10 +76,13 @@ void Resources::share_out(const distribution::Share& share) {
                        : 0;
   unpromised_ = available;
   for (std::size_t k = 0; k < lodgings_.size(); ++k) {
+    const Structure& structure = *share.subtrees[k].structure;
     const auto beyond = static_cast<double>(lodgings_[k].bytes - smallest[k]);
     const Offset bytes = smallest[k] + static_cast<Offset>(std::max(ratio, 0.0) * beyond);
     if (bytes > unpromised_) {
       lodgings_[k] = {};
+    } else if (bytes >= smallest_hybrid_bytes(structure, scalar)) {
+      lodgings_[k] = {Lodging::Kind::hybrid, bytes};
     }
     unpromised_ -= lodgings_[k].bytes;
   }

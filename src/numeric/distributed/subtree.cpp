@@ -38,7 +38,9 @@ FactorSummary SubtreeFactors::factor_as(Kind kind, const void* entries, FactorRe
     });
   } else if (!factors_) {
     Card& card = *resources_.card;
-    factors_ = card.resident_factors(type, subtree_.structure);
+    factors_ = kind == Kind::resident
+                   ? card.resident_factors(type, subtree_.structure)
+                   : card.hybrid_factors(type, subtree_.structure, lodging_.bytes);
   }
 
   std::shared_ptr<void> uploaded;
@@ -144,7 +146,8 @@ Determinant SubtreeFactors::determinant() const {
 Offset SubtreeFactors::spilled_bytes() const {
   if (!resources_.card || kind_ == Kind::resident) return 0;
   const auto scalar = static_cast<int>(size_of(resources_.type));
-  return predict_gpu_factor_bytes(structure(), scalar);
+  return kind_ == Kind::host ? predict_gpu_factor_bytes(structure(), scalar)
+                             : predict_hybrid_bytes(structure(), scalar, lodging_.bytes).host;
 }
 
 }  // namespace corbel::distributed

@@ -2,7 +2,7 @@
 
 #include <corbel/options.hpp>
 
-#include "numeric/cuda/factors.hpp"
+#include "numeric/cuda/hybrid/factors.hpp"
 
 namespace corbel::distributed {
 namespace {
@@ -41,6 +41,14 @@ class CudaCard final : public Card {
   AnyFactors resident_factors(Type type, std::shared_ptr<const Structure> structure) override {
     return visit(type, [&]<class T>(T) {
       return AnyFactors(std::unique_ptr<Factors<T>>(cuda::make_factors<T>(context_, structure)));
+    });
+  }
+
+  AnyFactors hybrid_factors(Type type, std::shared_ptr<const Structure> structure,
+                            Offset bytes) override {
+    return visit(type, [&]<class T>(T) {
+      return AnyFactors(
+          std::unique_ptr<Factors<T>>(cuda::make_hybrid_factors<T>(context_, structure, bytes)));
     });
   }
 
