@@ -12,7 +12,8 @@
 
 namespace corbel::distributed {
 
-/// This rank's use of memory, in bytes. Its host memory is also counted in the MemoryBudget.
+/// This rank's use of memory, in bytes. The MemoryBudget counts its host memory, except for what
+/// hybrid subtrees keep there.
 struct MemoryUse {
   Offset device_peak = 0;  ///< 0 on a CPU
   /// The most that a GPU's rank kept on the host because the device had no room for it.
@@ -25,9 +26,9 @@ class RankFactors {
  public:
   virtual ~RankFactors() = default;
 
-  /// Takes Share::entries values. The summary is that of the whole matrix, the same on all ranks.
-  /// Subtrees on a GPU may pivot locally, with `for_local_pivoting(request)`; the summary says so
-  /// if any did. Top fronts always delay.
+  /// Takes the values that Share::sources lists. The summary is that of the whole matrix, the same
+  /// on all ranks. Subtrees on a GPU may pivot locally, with `for_local_pivoting(request)`; the
+  /// summary says so if any did. Top fronts always delay.
   virtual FactorSummary factor(const void* entries, const FactorRequest& request) = 0;
   /// x <- op(C)⁻¹ x for any number of vectors, which are interleaved over Share::positions.
   virtual void solve(void* x, int count, Operation operation) = 0;
