@@ -14,9 +14,6 @@ using distribution::Child;
 using distribution::Share;
 using distribution::TopFront;
 
-/// A front's memory is kept as its factors unless they fill less than this share of it.
-constexpr double least_fill = 0.9;
-
 /// What all ranks of a parent learn of a child, since none is less than the 0 that outsiders give.
 struct Outline {
   Index failed = 0;
@@ -109,7 +106,7 @@ class Factorization {
       const Index delayed = outlines[c].delayed;
       const auto updates = static_cast<Index>(child.rows_in_parent.size());
       const Index width =
-          child.is_top ? top_strip_width(child.grid) : subtree_strip_width(top.grid);
+          child.is_top ? child.grid.update_strip_width() : subtree_strip_width(top.grid);
       Contribution& added = children.emplace_back(Contribution{
           child.grid.first_rank - top.grid.first_rank,
           Layout::on(child.grid, share_.rank, outlines[c].pivots - delayed, delayed + updates),
@@ -188,7 +185,7 @@ class Factorization {
     UpdateBlock block{front.summed - eliminated, {}};
     auto rest = front.rest.begin();
     for (Rectangle strip : cut_update_block(block.delayed, top.updates(), front.symmetric,
-                                            top_strip_width(top.grid))) {
+                                            top.grid.update_strip_width())) {
       strip.row += eliminated;
       strip.column += eliminated;
       const bool is_delayed = std::min(strip.row, strip.column) < front.summed;
@@ -206,7 +203,7 @@ class Factorization {
   void compact(const std::vector<Piece*>& pieces, Offset bytes) const {
     Offset used = 0;
     for (const Piece* piece : pieces) used += piece->bytes();
-    if (static_cast<double>(used) >= least_fill * static_cast<double>(bytes)) return;
+    if (static_cast<double>(used) >= distribution::least_fill * static_cast<double>(bytes)) return;
     for (Piece* piece : pieces)
       piece->move_to(resources_.site_for_copy(piece->site, piece->bytes()));
   }

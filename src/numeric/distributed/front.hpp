@@ -8,10 +8,11 @@ namespace corbel::distributed {
 /// Its lines are those that its children delayed, then its own pivots, and then its update rows.
 /// The first two kinds are fully summed. Pieces get their memory when they are first added to.
 struct Front {
-  Front(const Site& where, Type scalar, const distribution::FrontGrid& grid, int rank,
+  Front(const Site& where, Type scalar, const distribution::FrontGrid& on, int rank,
         bool is_symmetric, Index delayed, Index pivots, Index updates)
       : site(where),
         type(scalar),
+        grid(on),
         symmetric(is_symmetric),
         inherited(delayed),
         summed(delayed + pivots),
@@ -19,7 +20,7 @@ struct Front {
         layout(Layout::on(grid, rank, -delayed, order)),
         columns(where, type, layout, {0, 0, order, summed}),
         rows(where, type, layout, {0, summed, summed, symmetric ? 0 : updates}) {
-    for (Rectangle strip : cut_update_block(0, updates, symmetric, top_strip_width(grid))) {
+    for (Rectangle strip : cut_update_block(0, updates, symmetric, grid.update_strip_width())) {
       strip.row += summed;
       strip.column += summed;
       rest.emplace_back(where, type, layout, strip);
@@ -34,6 +35,7 @@ struct Front {
 
   Site site;
   Type type;
+  distribution::FrontGrid grid;
   bool symmetric;
   Index inherited;
   Index summed;

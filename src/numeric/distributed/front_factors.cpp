@@ -10,14 +10,6 @@ using cyclic::as_is;
 using cyclic::Number;
 using cyclic::transposed;
 
-/// A strip spans the grid's columns, so that all ranks share its product, unless that would leave
-/// one rank too large a corner.
-Index strip_width(const Axis& columns) {
-  constexpr Index widest_corner = 1024;
-  return std::max(columns.block,
-                  std::min(columns.block * std::max(columns.ranks, 2), widest_corner));
-}
-
 /// The lines of the front that this rank holds of an axis that starts at `origin`.
 std::vector<Index> held_lines(const Axis& axis, Index origin) {
   std::vector<Index> lines;
@@ -44,7 +36,7 @@ FrontFactors::FrontFactors(cyclic::Mesh& mesh, const Front& front, Elimination e
       elimination_(std::move(elimination)),
       order_(front.order) {
   const Layout& layout = front.layout;
-  const Index widest = strip_width(layout.columns);
+  const Index widest = front.grid.factor_strip_width();
   for (Index first = 0; first < elimination_.eliminated; first += widest) {
     const Index width = std::min(widest, elimination_.eliminated - first);
     const Index end = first + width;

@@ -70,10 +70,4 @@ std::vector<Rectangle> cut_update_block(Index delayed, Index updates, bool symme
   return strips;
 }
 
-Index top_strip_width(const distribution::FrontGrid& grid) {
-  // A rank's columns of a strip make one matrix product, which is slow if much narrower than this.
-  constexpr Index wide_enough = 256;
-  return grid.block * grid.columns * (grid.block < wide_enough ? 2 : 1);
-}
-
 }  // namespace corbel::distributed
