@@ -43,7 +43,7 @@ FrontFactors::FrontFactors(cyclic::Mesh& mesh, const Front& front, Elimination e
     Strip& strip = strips_.emplace_back();
     strip.first = first;
     strip.width = width;
-    strip.owner = first / widest % group_.size();
+    strip.owner = front.grid.corner_member(first / widest);
     const Layout at_owner{layout.rows.gathered_at(layout.rows.place_of(strip.owner)),
                           layout.columns.gathered_at(layout.columns.place_of(strip.owner))};
     const Rectangle corner{first, first, width, width};
