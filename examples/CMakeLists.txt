@@ -10,7 +10,7 @@ elseif(NOT TARGET corbel::corbel)
   find_package(corbel 0.1 REQUIRED)
 endif()
 
-foreach(name smallest schur batch convolution)
+foreach(name smallest schur batch convolution sparse_ranks)
   add_executable(${name}_example ${name}.cpp)
   target_link_libraries(${name}_example PRIVATE corbel::corbel)
 endforeach()

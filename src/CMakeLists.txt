@@ -21,6 +21,7 @@ add_subdirectory(products)
 add_subdirectory(comm)
 add_subdirectory(dense)
 add_subdirectory(numeric/distributed)
+add_subdirectory(distributed)
 add_subdirectory(doctor)
 add_subdirectory(c_api)
 

@@ -6,6 +6,7 @@
 #include <corbel/c/common.h>
 #include <corbel/c/communicator.h>
 #include <corbel/c/dense.h>
+#include <corbel/c/distributed.h>
 #include <corbel/c/options.h>
 #include <corbel/c/products.h>
 #include <corbel/c/results.h>

@@ -10,5 +10,5 @@ math(EXPR version
      "${PROJECT_VERSION_MAJOR} * 10000 + ${PROJECT_VERSION_MINOR} * 100 + ${PROJECT_VERSION_PATCH}")
 set_source_files_properties(common.cpp PROPERTIES COMPILE_DEFINITIONS CORBEL_PROJECT_VERSION=${version})
 # Nothing here is a hot loop.
-set_source_files_properties(options.cpp results.cpp sparse.cpp batch.cpp PROPERTIES
-                            COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
+set_source_files_properties(options.cpp results.cpp sparse.cpp batch.cpp distributed.cpp
+                            PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)

@@ -99,6 +99,11 @@ corbel_status corbel_options_set_schur_rows(corbel_options* options, int64_t cou
   return guard(__func__, [&] { inside(options).schur_rows = copy_of(rows, count, "rows"); });
 }
 
+corbel_status corbel_options_set_devices(corbel_options* options, int64_t count,
+                                         const int* devices) {
+  return guard(__func__, [&] { inside(options).devices = copy_of(devices, count, "devices"); });
+}
+
 corbel_status corbel_options_set_regularization(corbel_options* options, int64_t count,
                                                 const int8_t* signs, double size) {
   return guard(__func__, [&] {

@@ -72,8 +72,9 @@ corbel_status corbel_report_integer(const corbel_report* report, corbel_report_f
                                 r.failed_row,
                                 r.failed_position,
                                 report->async.factorizations,
-                                report->async.right_hand_sides};
-    static_assert(std::size(values) == CORBEL_REPORT_ASYNC_RIGHT_HAND_SIDES + 1);
+                                report->async.right_hand_sides,
+                                r.host_factor_bytes};
+    static_assert(std::size(values) == CORBEL_REPORT_HOST_FACTOR_BYTES + 1);
     required(value, "value") = pick(values, field, CORBEL_REPORT_N, "that of an integer");
   });
 }
@@ -98,6 +99,15 @@ corbel_status corbel_report_text(const corbel_report* report, corbel_report_fiel
                                r.status_message.c_str(), report->steps.c_str(),
                                report->warnings.c_str()};
     required(value, "value") = pick(values, field, CORBEL_REPORT_DEVICE_NAME, "that of a text");
+  });
+}
+
+corbel_status corbel_report_rank_peak_bytes(const corbel_report* report, int* ranks,
+                                            const int64_t** bytes) {
+  return guard(__func__, [&] {
+    const std::vector<std::int64_t>& peaks = required(report, "the report").report.rank_peak_bytes;
+    give(ranks, static_cast<int>(peaks.size()));
+    give(bytes, peaks.data());
   });
 }
 

@@ -170,6 +170,27 @@ corbel_status corbel_sparse_memory_estimate(const corbel_sparse* solver, int64_t
   });
 }
 
+corbel_status corbel_sparse_device_minimum(const corbel_sparse* solver, int64_t* bytes) {
+  return call(__func__, solver, [&](auto& typed) {
+    required(bytes, "bytes") = typed.memory_estimate().device_minimum;
+  });
+}
+
+corbel_status corbel_sparse_estimate_ranks(const corbel_sparse* solver, int ranks,
+                                           int64_t* peak_bytes, int64_t* host_bytes, double* flops,
+                                           int64_t* sent_bytes) {
+  return guard(__func__, [&] {
+    const auto all = visit(solver, [&](auto& typed) { return typed.estimate_ranks(ranks); });
+    const auto give_each = [&](auto* results, auto field) {
+      if (results != nullptr) std::ranges::transform(all, results, field);
+    };
+    give_each(peak_bytes, &RankEstimate::peak_bytes);
+    give_each(host_bytes, &RankEstimate::host_bytes);
+    give_each(flops, &RankEstimate::flops);
+    give_each(sent_bytes, &RankEstimate::sent_bytes);
+  });
+}
+
 corbel_status corbel_sparse_elimination_order(const corbel_sparse* solver, int32_t* rows,
                                               int32_t* columns) {
   return guard(__func__, [&] {

@@ -4,10 +4,13 @@
 
 #include <fmt/core.h>
 
+#include "comm/checksum.hpp"
 #include "comm/gpu.hpp"
 
 namespace corbel::comm {
 namespace {
+
+constexpr Envelope seal_envelope{Tag::data, sizeof(std::uint64_t)};
 
 bool is_marker(Tag tag) { return tag == Tag::finished || tag == Tag::failed; }
 
@@ -47,12 +50,16 @@ auto Endpoint::guarded(Work work) {
 void Endpoint::start(Transfer& transfer, std::span<const Outgoing> sends,
                      std::span<const Incoming> receives) {
   if (has_left_) throw Released("a rank communicated after it had given the routine up");
+  transfer.is_sealed = seals && !transfer.place.on_device;
   guarded([&] {
     if (transfer.place.on_device && route.direct) gpu::finish(transfer.place.stream);
     for (const Incoming& message : receives) {
       for (std::size_t at = 0; at < message.bytes; at += part_bytes) {
         peers_[message.from].expected.push_back(
             {&transfer, part_at(at, message.bytes), static_cast<char*>(message.data) + at});
+        ++transfer.receives;
+        if (!transfer.is_sealed) continue;
+        peers_[message.from].expected.push_back({&transfer, seal_envelope, nullptr});
         ++transfer.receives;
       }
     }
@@ -81,10 +88,16 @@ void Endpoint::post(Transfer& transfer, std::span<const Outgoing> copies) {
       gpu::copy_and_finish(host, data, part.bytes, transfer.place.stream);
       data = host;
     }
-    for (auto& [to, count] : std::span(transfer.sends).subspan(first)) {
-      transport_->send(to, part.tag, data, part.bytes);
-      count = ++peers_[to].posted;
-    }
+    const auto send = [&](const Envelope& envelope, const void* contents) {
+      for (auto& [to, count] : std::span(transfer.sends).subspan(first)) {
+        transport_->send(to, envelope.tag, contents, envelope.bytes);
+        count = ++peers_[to].posted;
+      }
+    };
+    send(part, data);
+    if (!transfer.is_sealed) continue;
+    auto seal = std::make_shared<std::uint64_t>(long_checksum(data, part.bytes));
+    send(seal_envelope, transfer.staged.emplace_back(std::move(seal)).get());
   }
 }
 
@@ -142,8 +155,10 @@ void Endpoint::deliver(int from, const Envelope& envelope, const Expected& expec
     // The transfer holds the buffer, since a transport that breaks might still write to it.
     void* host = is_staged ? transfer.staged.emplace_back(staging_.borrow(envelope.bytes)).get()
                            : expected.data;
+    if (expected.data == nullptr) host = &peers_[from].sent_seal;
     is_taken = true;
     transport_->take(from, envelope, host, {timeout});
+    if (transfer.is_sealed) check_seal(from, expected);
     if (is_staged) {
       gpu::copy_and_finish(expected.data, host, envelope.bytes, transfer.place.stream);
       transfer.staged.pop_back();
@@ -153,6 +168,19 @@ void Endpoint::deliver(int from, const Envelope& envelope, const Expected& expec
   } catch (...) {
     fail(transfer, std::current_exception());
     if (!is_taken) transport_->take(from, envelope, nullptr, {timeout});
+  }
+}
+
+void Endpoint::check_seal(int from, const Expected& expected) {
+  Peer& peer = peers_[from];
+  if (expected.data != nullptr) {
+    peer.found_seal = long_checksum(expected.data, expected.envelope.bytes);
+  } else if (peer.found_seal != peer.sent_seal) {
+    fail(*expected.transfer,
+         std::make_exception_ptr(CommunicationError(
+             fmt::format("{}: data from rank {} did not arrive intact; try another transport or "
+                         "network, and run `corbel doctor` on the same ranks",
+                         traits().name, from))));
   }
 }
 

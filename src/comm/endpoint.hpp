@@ -48,6 +48,7 @@ struct Transfer {
   /// A rank, and the count of messages sent to it that ends this transfer's.
   std::vector<std::pair<int, std::uint64_t>> sends;
   std::size_t receives = 0;  ///< parts still to come
+  bool is_sealed = false;    ///< each part is followed by its checksum
   std::vector<std::shared_ptr<void>> staged;
   std::exception_ptr error;
   int exceptions_at_start = std::uncaught_exceptions();
@@ -100,6 +101,7 @@ class Endpoint {
   DeviceRoute route;
   double timeout = 0;  ///< seconds that one wait may take; 0 is no limit
   bool in_routine = false;
+  bool seals = false;  ///< see Sealing
   /// The ranks on this host, which share its cores and GPUs, and this one's place among them.
   int local_size = 1;
   int local_rank = 0;
@@ -108,12 +110,15 @@ class Endpoint {
   struct Expected {
     Transfer* transfer;
     Envelope envelope;
-    char* data;
+    char* data;  ///< null for the checksum of the part before
   };
   struct Peer {
     std::uint64_t posted = 0;
     std::deque<Expected> expected;
     bool has_left = false;
+    /// The checksum of its last sealed part: as found here, and as it was sent.
+    std::uint64_t found_seal = 0;
+    std::uint64_t sent_seal = 0;
   };
 
   template <class Work>
@@ -121,6 +126,7 @@ class Endpoint {
   void post(Transfer& transfer, std::span<const Outgoing> copies);
   bool take_next(int from);
   void deliver(int from, const Envelope& envelope, const Expected& expected);
+  void check_seal(int from, const Expected& expected);
   void release_receives(int from);
   [[nodiscard]] std::string silent_ranks();
 

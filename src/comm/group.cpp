@@ -43,6 +43,10 @@ void require_member(int rank, int size) {
 
 }  // namespace
 
+Sealing::Sealing(const Communicator& communicator)
+    : endpoint_(*communicator.endpoint()), was_sealing_(std::exchange(endpoint_.seals, true)) {}
+Sealing::~Sealing() { endpoint_.seals = was_sealing_; }
+
 Request::Request() noexcept = default;
 Request::Request(std::unique_ptr<Transfer> transfer) noexcept : transfer_(std::move(transfer)) {}
 Request::Request(Request&& other) noexcept = default;

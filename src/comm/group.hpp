@@ -27,6 +27,20 @@ namespace corbel::comm {
 /// Catch nothing inside but what all ranks are known to throw, as from `Group::agree`.
 void together(const Communicator& communicator, const std::function<void()>& body);
 
+/// While it lives, each message in host memory is followed by a checksum, and one that arrives
+/// damaged is a CommunicationError. All ranks must have one for the same operations.
+class Sealing {
+ public:
+  explicit Sealing(const Communicator& communicator);
+  Sealing(const Sealing&) = delete;
+  Sealing& operator=(const Sealing&) = delete;
+  ~Sealing();
+
+ private:
+  Endpoint& endpoint_;
+  bool was_sealing_;
+};
+
 struct Transfer;
 
 /// An operation under way. Declare it after its buffers: it uses them until `wait`, or until it is
@@ -102,6 +116,14 @@ class Group {
   template <class T>
   void broadcast(T* data, std::size_t count, int root, Place place = {}) const {
     broadcast_bytes(data, count * sizeof(T), root, place);
+  }
+  /// A vector or string in host memory, whose size only the root knows.
+  template <class Vector>
+  void broadcast_vector(Vector& vector, int root) const {
+    std::size_t size = vector.size();
+    broadcast(&size, 1, root);
+    vector.resize(size);
+    broadcast(vector.data(), size, root);
   }
   /// The root may read its buffer meanwhile.
   template <class T>

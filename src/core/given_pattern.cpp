@@ -88,6 +88,14 @@ std::string name_row(Offset row, int base) {
   return fmt::format("row {} (counting from {})", row + base, base);
 }
 
+void refuse_empty_triangle(Triangle stated) {
+  const bool lower = stated == Triangle::lower;
+  throw InputError(fmt::format(
+      "the {0} triangle is stated, but all entries off the diagonal are in the {1} one; state the "
+      "{1} triangle, or check whether the arrays are CSR or CSC",
+      lower ? "lower" : "upper", lower ? "upper" : "lower"));
+}
+
 void check_shape(const SparsePattern& given) {
   if (given.n < 0 || given.n > most_rows) {
     throw InputError(

@@ -23,6 +23,14 @@ inline Offset entry_count(const SparsePattern& given) {
   return given.format == Format::csr ? given.columns.size() : given.rows.size();
 }
 
+inline bool is_outside(Triangle triangle, Index row, Index column) {
+  return (triangle == Triangle::lower && column > row) ||
+         (triangle == Triangle::upper && column < row);
+}
+
+/// Throws the InputError for a stated triangle that has none of the entries off the diagonal.
+[[noreturn]] void refuse_empty_triangle(Triangle stated);
+
 /// Such as "row 3, column 7 (counting from 0)". The arguments count from 0, the text from `base`.
 std::string name_entry(Offset row, Offset column, int base);
 /// Such as "row 3 (counting from 0)".

@@ -1,14 +1,10 @@
 #include "core/intake.hpp"
 
-#include <corbel/error.hpp>
-
 #include <algorithm>
 #include <atomic>
 #include <numeric>
 #include <optional>
 #include <tuple>
-
-#include <fmt/core.h>
 
 #include "core/find_first.hpp"
 #include "core/given_pattern.hpp"
@@ -59,32 +55,22 @@ std::optional<Pattern> copy_if_ordered(const SparsePattern& given, bool whole_di
   return pattern;
 }
 
-bool is_ignored(Triangle triangle, Index row, Index column) {
-  return (triangle == Triangle::lower && column > row) ||
-         (triangle == Triangle::upper && column < row);
-}
-
 void check_triangle(const SparsePattern& given, int threads) {
   if (given.triangle == Triangle::both) return;
   std::atomic<bool> in_stated = false;
   std::atomic<bool> in_other = false;
   for_each_entry(given, threads, [&](Index row, Index column, Offset /*place*/) {
-    std::atomic<bool>& seen = is_ignored(given.triangle, row, column) ? in_other : in_stated;
+    std::atomic<bool>& seen = is_outside(given.triangle, row, column) ? in_other : in_stated;
     if (row != column && !seen.load(std::memory_order_relaxed)) seen = true;
   });
-  if (in_stated || !in_other) return;
-  const bool lower = given.triangle == Triangle::lower;
-  throw InputError(fmt::format(
-      "the {0} triangle is stated, but all entries off the diagonal are in the {1} one; state the "
-      "{1} triangle, or check whether the arrays are CSR or CSC",
-      lower ? "lower" : "upper", lower ? "upper" : "lower"));
+  if (in_other && !in_stated) refuse_empty_triangle(given.triangle);
 }
 
 /// Calls `visit(row, term)` for each term of the whole matrix.
 template <class Visit>
 void for_each_term(const SparsePattern& given, bool whole_diagonal, int threads, Visit&& visit) {
   for_each_entry(given, threads, [&](Index row, Index column, Offset place) {
-    if (is_ignored(given.triangle, row, column)) return;
+    if (is_outside(given.triangle, row, column)) return;
     visit(row, Term{column, 2 * place});
     if (given.triangle != Triangle::both && row != column) visit(column, Term{row, 2 * place + 1});
   });

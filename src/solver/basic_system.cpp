@@ -6,6 +6,7 @@
 
 #include "solver/journal.hpp"
 #include "solver/kind.hpp"
+#include "symbolic/analysis.hpp"
 
 namespace corbel {
 
@@ -30,6 +31,29 @@ template <class T>
 const Structure& BasicSystem<T>::structure() {
   if (!structure_) analyse();
   return *structure_;
+}
+
+template <class T>
+AnalysisRequest BasicSystem<T>::analysis_request(Device device) const {
+  AnalysisRequest request;
+  request.symmetric = kind_ != Kind::general;
+  request.device = device;
+  request.mirrored = problem_.mirrored;
+  request.ordering = settings_.ordering;
+  request.permutation = settings_.permutation;
+  request.row_of_column = preparation_.row_of_column;
+  request.partner = preparation_.partner;
+  request.border = problem_.border;
+  request.threads = settings_.threads;
+  return request;
+}
+
+template <class T>
+void BasicSystem<T>::describe(const Structure& structure) {
+  report_.fronts = structure.fronts();
+  report_.factor_nonzeros = structure.factor_nonzeros;
+  report_.factor_flops =
+      structure.cholesky_flops * (structure.symmetric ? 1 : 2) * (is_complex<T> ? 4 : 1);
 }
 
 template <class T>

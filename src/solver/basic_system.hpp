@@ -14,6 +14,8 @@
 
 namespace corbel {
 
+struct AnalysisRequest;
+
 enum class Start {
   as_analysed,  ///< the very values that the analysis saw
   afresh,
@@ -50,10 +52,9 @@ class BasicSystem {
 
   [[nodiscard]] Kind kind() const { return kind_; }
   [[nodiscard]] bool kind_is_confirmed() const { return kind_is_confirmed_; }
+  [[nodiscard]] bool is_matched() const { return preparation_.is_matched(); }
   [[nodiscard]] const Problem& problem() const { return problem_; }
-  [[nodiscard]] Index n() const { return problem_.pattern->n + problem_.rows_elsewhere; }
-  /// Those of A and of a vector that this rank holds.
-  [[nodiscard]] Index rows() const { return problem_.pattern->n; }
+  [[nodiscard]] Index n() const { return problem_.part ? problem_.part->n : problem_.pattern->n; }
   [[nodiscard]] Index border() const { return static_cast<Index>(problem_.border.size()); }
   /// Analyses again if an exception cut that short. Of several ranks, each has only the orders.
   [[nodiscard]] const Structure& structure();
@@ -77,6 +78,10 @@ class BasicSystem {
   /// Learns what it can from the caller's new values without a download, unless they are the first.
   /// Returns whether the first values have overturned the analysis.
   bool look_at(std::span<const T> values);
+  /// For the present kind and preparation, to which it refers.
+  [[nodiscard]] AnalysisRequest analysis_request(Device device) const;
+  /// Puts its counts in the report.
+  void describe(const Structure& structure);
 
   [[nodiscard]] virtual Kind kind_of(std::span<const T> values) const = 0;
   [[nodiscard]] virtual bool keeps_kind(std::span<const T> values) const = 0;

@@ -244,22 +244,31 @@ class PanelSolve {
 }  // namespace
 
 template <class T>
+void solve_panel(BasicSystem<T>& system, Ladder<T>& ladder, const Settings& settings,
+                 Report& report, Operation operation, DenseView<const T> b, DenseView<T> x,
+                 Offset first_column) {
+  Interruption::poll();
+  PanelSolve<T>(system, ladder, settings, report, operation).run(b, x, first_column);
+}
+
+template <class T>
 void solve_checked(BasicSystem<T>& system, Ladder<T>& ladder, const Settings& settings,
                    Report& report, Operation operation, DenseView<const T> b, DenseView<T> x) {
-  check_operands(b, x, system.rows());
+  check_operands(b, x, system.n());
   b = with_valid_stride(b);
   x = with_valid_stride(x);
   begin_solve(report, settings.check);
   if (system.n() == 0 || b.columns == 0) return ladder.ensure_factors();
-  PanelSolve<T> panel(system, ladder, settings, report, operation);
   for (Offset first = 0; first < b.columns; first += panel_width) {
     const Offset count = std::min(panel_width, b.columns - first);
-    Interruption::poll();
-    panel.run(columns_of(b, first, count), columns_of(x, first, count), first);
+    solve_panel(system, ladder, settings, report, operation, columns_of(b, first, count),
+                columns_of(x, first, count), first);
   }
 }
 
 #define INSTANTIATE(T)                                                                             \
+  template void solve_panel<T>(BasicSystem<T>&, Ladder<T>&, const Settings&, Report&, Operation,   \
+                               DenseView<const T>, DenseView<T>, Offset);                          \
   template void solve_checked<T>(BasicSystem<T>&, Ladder<T>&, const Settings&, Report&, Operation, \
                                  DenseView<const T>, DenseView<T>);
 CORBEL_FOR_EACH_SCALAR(INSTANTIATE)

@@ -11,4 +11,11 @@ template <class T>
 void solve_checked(BasicSystem<T>& system, Ladder<T>& ladder, const Settings& settings,
                    Report& report, Operation operation, DenseView<const T> b, DenseView<T> x);
 
+/// One step of that, on at most `panel_width` columns and on the rows that this rank holds. It adds
+/// to the report. `first_column` is for messages.
+template <class T>
+void solve_panel(BasicSystem<T>& system, Ladder<T>& ladder, const Settings& settings,
+                 Report& report, Operation operation, DenseView<const T> b, DenseView<T> x,
+                 Offset first_column);
+
 }  // namespace corbel

@@ -8,6 +8,7 @@
 
 #include "core/system.hpp"
 #include "numeric/cpu/executor.hpp"
+#include "solver/bytes_of.hpp"
 #include "symbolic/device_memory.hpp"
 
 namespace corbel {
@@ -23,11 +24,6 @@ constexpr Offset index_bytes_per_row = 40;
 /// A GPU's schedules are built on the host, with about this much for each front and update row.
 constexpr Offset schedule_bytes_per_front = 256;
 constexpr Offset schedule_bytes_per_row = 16;
-
-template <class... Arrays>
-Offset bytes_of(const Arrays&... arrays) {
-  return (static_cast<Offset>(std::span(arrays).size_bytes()) + ...);
-}
 
 int factor_scalar_bytes(int scalar_bytes, Precision precision) {
   return precision == Precision::mixed ? scalar_bytes / 2 : scalar_bytes;

@@ -11,6 +11,7 @@
 #include "solver/journal.hpp"
 #include "solver/operands.hpp"
 #include "solver/properties.hpp"
+#include "solver/rank_estimate.hpp"
 
 namespace corbel {
 namespace {
@@ -188,6 +189,14 @@ EliminationOrder Phases<T>::elimination_order() {
   const Structure& structure = analysed().engine.system.structure();
   return {{structure.row_order.begin(), structure.row_order.end()},
           {structure.column_order.begin(), structure.column_order.end()}};
+}
+
+template <class T>
+std::vector<RankEstimate> Phases<T>::estimate_ranks(int ranks) {
+  System<T>& system = analysed().engine.system;
+  const Structure& structure = system.structure();
+  return corbel::estimate_ranks(system.problem(), structure, system.is_matched(), ranks,
+                                likely_device(report_.nonzeros, settings_), sizeof(T), settings_);
 }
 
 template <class T>

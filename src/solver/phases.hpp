@@ -27,6 +27,7 @@ class Phases {
   double condition_estimate();
   MemoryEstimate memory_estimate();
   EliminationOrder elimination_order();
+  std::vector<RankEstimate> estimate_ranks(int ranks);
 
   SchurComplement<T>& schur();
   SparseMatrix<T> schur_pattern();

@@ -2,9 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
-#include <cmath>
 #include <functional>
-#include <limits>
 #include <string_view>
 
 #include "core/given_pattern.hpp"
@@ -17,9 +15,10 @@ namespace {
 
 bool is_identity(const Array<Index>& permutation) { return std::ranges::is_sorted(permutation); }
 
+}  // namespace
+
 Preparation match(Kind kind, const Pattern& pattern, std::span<const double> magnitudes,
-                  bool always, int threads) {
-  if (pattern.n == 0 || (!always && !diagonal_is_weak(pattern, magnitudes, threads))) return {};
+                  int threads) {
   Preparation preparation;
   if (kind == Kind::general) {
     RowMatching matching = match_rows(pattern, magnitudes, threads);
@@ -37,21 +36,21 @@ Preparation match(Kind kind, const Pattern& pattern, std::span<const double> mag
   return preparation;
 }
 
-}  // namespace
-
 template <class T>
 Preparation prepare(Kind kind, const Pattern& pattern, std::span<const T> values, bool always,
                     int threads, std::span<const Index> border) {
   if (kind == Kind::spd || pattern.n == 0) return {};
   Array<double> magnitudes;
   system::resize_large(magnitudes, values.size());
-  parallel_for(threads, pattern.size(), entry_grain, [&](Offset p) {
-    // The modulus of a finite complex number may overflow.
-    magnitudes[p] = std::min(std::abs(DoubleOf<T>(values[p])), std::numeric_limits<double>::max());
-  });
-  if (border.empty()) return match(kind, pattern, magnitudes, always, threads);
+  parallel_for(threads, pattern.size(), entry_grain,
+               [&](Offset p) { magnitudes[p] = magnitude_of(values[p]); });
+  const auto match_if_needed = [&](const Pattern& part, std::span<const double> sizes) {
+    const bool is_needed = part.n > 0 && (always || diagonal_is_weak(part, sizes, threads));
+    return is_needed ? match(kind, part, sizes, threads) : Preparation{};
+  };
+  if (border.empty()) return match_if_needed(pattern, magnitudes);
   const Interior interior(pattern, magnitudes, border);
-  return interior.extend(match(kind, interior.pattern(), interior.magnitudes(), always, threads),
+  return interior.extend(match_if_needed(interior.pattern(), interior.magnitudes()),
                          kind != Kind::general);
 }
 

@@ -3,7 +3,9 @@
 
 #include <corbel/options.hpp>
 
+#include <algorithm>
 #include <cstddef>
+#include <limits>
 #include <span>
 
 #include "core/pattern.hpp"
@@ -20,6 +22,16 @@ struct Preparation {
   [[nodiscard]] bool is_matched() const { return !scaling.rows.empty(); }
   [[nodiscard]] bool reorders() const { return !row_of_column.empty() || !partner.empty(); }
 };
+
+/// The modulus of a finite number, which for a complex one might overflow.
+template <class T>
+double magnitude_of(T value) {
+  return std::min(std::abs(DoubleOf<T>(value)), std::numeric_limits<double>::max());
+}
+
+/// For a matrix that has rows, and is not positive definite.
+Preparation match(Kind kind, const Pattern& pattern, std::span<const double> magnitudes,
+                  int threads);
 
 /// Matches if the diagonal is weak, or `always`. `values` are finite and in pattern order. The
 /// rows and columns of a border are left out of the matching.

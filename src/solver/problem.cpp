@@ -85,11 +85,11 @@ std::shared_ptr<const ValueMap> identity_map(const Pattern& pattern) {
   return map;
 }
 
-void check_value_count(const Problem& problem, const void* values, std::size_t count) {
-  if (static_cast<Offset>(count) != problem.map->given) {
+void check_value_count(Offset entries, const void* values, std::size_t count) {
+  if (static_cast<Offset>(count) != entries) {
     throw InputError(fmt::format(
         "the pattern has {} entries, but {} values were given; a new pattern needs a new analysis",
-        problem.map->given, count));
+        entries, count));
   }
   if (count > 0 && values == nullptr) throw InputError("the array of values is null");
 }
@@ -97,14 +97,10 @@ void check_value_count(const Problem& problem, const void* values, std::size_t c
 void refuse_non_finite(const Problem& problem, Offset entry) {
   const Pattern& pattern = *problem.pattern;
   const Offset row = std::ranges::upper_bound(pattern.starts, entry) - pattern.starts.begin() - 1;
-  refuse_non_finite(row, pattern.columns[entry], problem.base);
-}
-
-void refuse_non_finite(Offset row, Offset column, int base) {
   throw InputError(fmt::format(
       "the matrix holds NaN or Inf in {}; look for an unset value, an overflow or a division by "
       "zero where it is assembled",
-      name_entry(row, column, base)));
+      name_entry(problem.name_of(row), problem.name_of(pattern.columns[entry]), problem.base)));
 }
 
 Offset find_entry(const Pattern& pattern, Index row, Index column) {

@@ -4,6 +4,7 @@
 #include <corbel/matrix.hpp>
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -23,8 +24,15 @@ struct Problem {
   std::vector<double> shift;
   /// The rows and columns that are not eliminated.
   std::vector<Index> border;
-  /// The rows that other ranks hold, which the pattern lacks.
-  Index rows_elsewhere = 0;
+
+  /// What one of several ranks holds of a matrix: its own rows, and others that they need.
+  struct Part {
+    Index n;                                    ///< of the whole
+    std::shared_ptr<const Array<Index>> names;  ///< row of the pattern -> row of the whole
+  };
+  std::optional<Part> part;
+
+  [[nodiscard]] Offset name_of(Offset row) const { return part ? (*part->names)[row] : row; }
 };
 
 /// The indices themselves, or if they are in device memory a view of `copy`, which takes them.
@@ -45,11 +53,13 @@ inline Precision first_precision(const Problem& problem, const Settings& setting
 std::shared_ptr<const ValueMap> identity_map(const Pattern& pattern);
 
 /// Throws InputError unless there is one value for each entry that the caller gave.
-void check_value_count(const Problem& problem, const void* values, std::size_t count);
+void check_value_count(Offset entries, const void* values, std::size_t count);
+inline void check_value_count(const Problem& problem, const void* values, std::size_t count) {
+  check_value_count(problem.map->given, values, count);
+}
 
 /// Throws the InputError for a NaN or Inf at this entry, in pattern order.
 [[noreturn]] void refuse_non_finite(const Problem& problem, Offset entry);
-[[noreturn]] void refuse_non_finite(Offset row, Offset column, int base);
 
 /// Brings the caller's values to host memory and into pattern order, copying only where it must.
 /// Each result lasts until the next call.

@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "solver/device_team.hpp"
 #include "solver/phases.hpp"
 #include "solver/public_call.hpp"
 
@@ -28,13 +29,20 @@ SparseView<T> view_of_square(const SparseMatrix<T>& a) {
 template <Scalar T>
 class SparseSolver<T>::Implementation : public Phases<T> {
  public:
-  using Phases<T>::Phases;
+  explicit Implementation(Options options) : Phases<T>(std::move(options)) {
+    if (!this->settings().devices.empty()) team_ = make_device_team<T>(this->settings());
+  }
 
+  /// For work that needs the whole of the factors on one device.
   template <class Call>
   void call(const char* name, Call&& work) {
-    const auto bound = [&] { work(*this); };
-    // A copy in a std::function might allocate, outside the guard.
-    run_public_call(name, this->settings(), std::cref(bound));
+    run(name, [&] { work(alone(name)); });
+  }
+
+  /// For work that a team of devices can do too.
+  template <class Call>
+  void call_any(const char* name, Call&& work) {
+    run(name, [&] { team_ ? work(*team_) : work(*this); });
   }
 
   template <class Call>
@@ -43,6 +51,33 @@ class SparseSolver<T>::Implementation : public Phases<T> {
     call(name, [&](auto& phases) { answer = question(phases); });
     return std::move(answer).value();
   }
+
+  template <class Call>
+  auto ask_any(const char* name, Call&& question) {
+    std::optional<decltype(question(*this))> answer;
+    call_any(name, [&](auto& phases) { answer = question(phases); });
+    return std::move(answer).value();
+  }
+
+  Phases<T>& alone(std::string_view name) {
+    if (!team_) return *this;
+    throw InputError(
+        fmt::format("\"{}\" needs a solver on one device; leave Options::devices empty",
+                    name.substr(name.find(' ') + 1)));
+  }
+
+  [[nodiscard]] const Report& any_report() const {
+    return team_ ? team_->report() : this->report();
+  }
+
+ private:
+  template <class Work>
+  void run(const char* name, const Work& work) {
+    // A copy in a std::function might allocate, outside the guard.
+    run_public_call(name, this->settings(), std::cref(work));
+  }
+
+  std::unique_ptr<DeviceTeam<T>> team_;
 };
 
 template <Scalar T>
@@ -56,8 +91,8 @@ SparseSolver<T>::SparseSolver(Options options) {
 template <Scalar T>
 SparseSolver<T>::SparseSolver(const SparseView<T>& a, Options options)
     : SparseSolver(std::move(options)) {
-  implementation().call("corbel: analyse and factor", [&](auto& phases) {
-    phases.require_device();
+  implementation().call_any("corbel: analyse and factor", [&](auto& phases) {
+    implementation().require_device();
     phases.analyse(a);
     phases.factor(a.values, Start::as_analysed);
   });
@@ -82,7 +117,7 @@ auto SparseSolver<T>::implementation() const -> Implementation& {
 
 template <Scalar T>
 void SparseSolver<T>::analyse(const SparseView<T>& a) {
-  implementation().call("corbel: analyse", [&](auto& phases) { phases.analyse(a); });
+  implementation().call_any("corbel: analyse", [&](auto& phases) { phases.analyse(a); });
 }
 
 template <Scalar T>
@@ -92,30 +127,31 @@ void SparseSolver<T>::analyse(const SparseMatrix<T>& a) {
 
 template <Scalar T>
 void SparseSolver<T>::analyse_like(const SparseSolver& other) {
-  implementation().call("corbel: analyse",
-                        [&](auto& phases) { phases.analyse_like(other.implementation()); });
+  implementation().call("corbel: analyse like", [&](auto& phases) {
+    phases.analyse_like(other.implementation().alone("corbel: analyse like"));
+  });
 }
 
 template <Scalar T>
 void SparseSolver<T>::factor(std::span<const T> values) {
-  implementation().call("corbel: factor",
-                        [&](auto& phases) { phases.factor(values, Start::afresh); });
+  implementation().call_any("corbel: factor",
+                            [&](auto& phases) { phases.factor(values, Start::afresh); });
 }
 
 template <Scalar T>
 void SparseSolver<T>::refactor(std::span<const T> values) {
-  implementation().call("corbel: refactor",
-                        [&](auto& phases) { phases.factor(values, Start::continued); });
+  implementation().call_any("corbel: refactor",
+                            [&](auto& phases) { phases.factor(values, Start::continued); });
 }
 
 template <Scalar T>
 void SparseSolver<T>::solve(DenseView<const T> b, DenseView<T> x, Operation operation) {
-  implementation().call("corbel: solve", [&](auto& phases) { phases.solve(b, x, operation); });
+  implementation().call_any("corbel: solve", [&](auto& phases) { phases.solve(b, x, operation); });
 }
 
 template <Scalar T>
 std::vector<T> SparseSolver<T>::solve(std::span<const T> b, Operation operation) {
-  return implementation().ask("corbel: solve", [&](auto& phases) {
+  return implementation().ask_any("corbel: solve", [&](auto& phases) {
     std::vector<T> x(b.size());
     phases.solve({b.data(), std::ssize(b)}, {x.data(), std::ssize(x)}, operation);
     return x;
@@ -124,36 +160,43 @@ std::vector<T> SparseSolver<T>::solve(std::span<const T> b, Operation operation)
 
 template <Scalar T>
 Inertia SparseSolver<T>::inertia() {
-  return implementation().ask("corbel: inertia", [&](auto& phases) { return phases.inertia(); });
+  return implementation().ask_any("corbel: inertia",
+                                  [&](auto& phases) { return phases.inertia(); });
 }
 
 template <Scalar T>
 LogDeterminant<T> SparseSolver<T>::log_determinant() {
-  return implementation().ask("corbel: determinant",
-                              [&](auto& phases) { return phases.log_determinant(); });
+  return implementation().ask_any("corbel: determinant",
+                                  [&](auto& phases) { return phases.log_determinant(); });
 }
 
 template <Scalar T>
 double SparseSolver<T>::condition_estimate() {
-  return implementation().ask("corbel: condition estimate",
-                              [&](auto& phases) { return phases.condition_estimate(); });
+  return implementation().ask_any("corbel: condition estimate",
+                                  [&](auto& phases) { return phases.condition_estimate(); });
 }
 
 template <Scalar T>
 const Report& SparseSolver<T>::report() const {
-  return implementation().report();
+  return implementation().any_report();
 }
 
 template <Scalar T>
 MemoryEstimate SparseSolver<T>::memory_estimate() const {
-  return implementation().ask("corbel: memory estimate",
-                              [&](auto& phases) { return phases.memory_estimate(); });
+  return implementation().ask_any("corbel: memory estimate",
+                                  [&](auto& phases) { return phases.memory_estimate(); });
 }
 
 template <Scalar T>
 EliminationOrder SparseSolver<T>::elimination_order() const {
-  return implementation().ask("corbel: elimination order",
-                              [&](auto& phases) { return phases.elimination_order(); });
+  return implementation().ask_any("corbel: elimination order",
+                                  [&](auto& phases) { return phases.elimination_order(); });
+}
+
+template <Scalar T>
+std::vector<RankEstimate> SparseSolver<T>::estimate_ranks(int ranks) const {
+  return implementation().ask("corbel: estimate ranks",
+                              [&](auto& phases) { return phases.estimate_ranks(ranks); });
 }
 
 template <Scalar T>

@@ -10,16 +10,6 @@
 #include "symbolic/analysis.hpp"
 
 namespace corbel {
-namespace {
-
-void describe(const Structure& structure, bool is_complex, Report& report) {
-  report.fronts = structure.fronts();
-  report.factor_nonzeros = structure.factor_nonzeros;
-  report.factor_flops =
-      structure.cholesky_flops * (structure.symmetric ? 1 : 2) * (is_complex ? 4 : 1);
-}
-
-}  // namespace
 
 template <class T>
 System<T>::System(Problem problem, std::span<const T> values, const Settings& settings,
@@ -50,7 +40,7 @@ template <class T>
 System<T>::System(const System& other, const Settings& settings, Report& report)
     : BasicSystem<T>(other, settings, report) {
   report_.nonzeros = problem_.pattern->size();
-  structure_ ? describe(*structure_, is_complex<T>, report_) : analyse();
+  structure_ ? this->describe(*structure_) : analyse();
   choose();
 }
 
@@ -58,20 +48,11 @@ template <class T>
 void System<T>::analyse() {
   announce(settings_, "analysis");
   planned_.reset();
-  AnalysisRequest request;
-  request.symmetric = kind_ != Kind::general;
-  request.device = choice_ ? choice_->device : likely_device(problem_.pattern->size(), settings_);
-  request.mirrored = problem_.mirrored;
-  request.ordering = settings_.ordering;
-  request.permutation = settings_.permutation;
-  request.row_of_column = preparation_.row_of_column;
-  request.partner = preparation_.partner;
-  request.border = problem_.border;
-  request.threads = settings_.threads;
-  Analysis analysis = analyse_pattern(*problem_.pattern, request);
+  const Device device = choice_ ? choice_->device : likely_device(report_.nonzeros, settings_);
+  Analysis analysis = analyse_pattern(*problem_.pattern, this->analysis_request(device));
   structure_ = std::make_shared<const Structure>(std::move(analysis.structure));
   report_.ordering = analysis.ordering;
-  describe(*structure_, is_complex<T>, report_);
+  this->describe(*structure_);
   if (choice_) publish(*choice_);
 }
 

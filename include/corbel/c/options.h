@@ -57,6 +57,8 @@ corbel_status corbel_options_set_permutation(corbel_options* options, int64_t co
                                              const int32_t* rows);
 corbel_status corbel_options_set_schur_rows(corbel_options* options, int64_t count,
                                             const int32_t* rows);
+corbel_status corbel_options_set_devices(corbel_options* options, int64_t count,
+                                         const int* devices);
 corbel_status corbel_options_set_regularization(corbel_options* options, int64_t count,
                                                 const int8_t* signs, double size);
 

@@ -35,6 +35,7 @@ enum {
   CORBEL_REPORT_FAILED_POSITION = 17,
   CORBEL_REPORT_ASYNC_FACTORIZATIONS = 18, /* from corbel_sparse_async_status, like the next */
   CORBEL_REPORT_ASYNC_RIGHT_HAND_SIDES = 19,
+  CORBEL_REPORT_HOST_FACTOR_BYTES = 20,
   /* Real numbers. */
   CORBEL_REPORT_FACTOR_FLOPS = 100,
   CORBEL_REPORT_BACKWARD_ERROR = 101,
@@ -57,6 +58,9 @@ corbel_status corbel_report_real(const corbel_report* report, corbel_report_fiel
                                  double* value);
 corbel_status corbel_report_text(const corbel_report* report, corbel_report_field field,
                                  const char** value);
+/* One number for each rank or device, and none from a solver on one. Either may be left out. */
+corbel_status corbel_report_rank_peak_bytes(const corbel_report* report, int* ranks,
+                                            const int64_t** bytes);
 void corbel_report_destroy(corbel_report* report);
 
 /* A square CSR matrix with base 0 and both triangles, of the solver's scalar type. */

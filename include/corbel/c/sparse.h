@@ -51,6 +51,12 @@ corbel_status corbel_sparse_report(const corbel_sparse* solver, corbel_report** 
 corbel_status corbel_sparse_memory_estimate(const corbel_sparse* solver, int64_t* device_permanent,
                                             int64_t* device_peak, int64_t* host_permanent,
                                             int64_t* host_peak);
+/* MemoryEstimate::device_minimum. */
+corbel_status corbel_sparse_device_minimum(const corbel_sparse* solver, int64_t* bytes);
+/* Into host arrays of `ranks`. */
+corbel_status corbel_sparse_estimate_ranks(const corbel_sparse* solver, int ranks,
+                                           int64_t* peak_bytes, int64_t* host_bytes, double* flops,
+                                           int64_t* sent_bytes);
 /* Into host arrays of n. */
 corbel_status corbel_sparse_elimination_order(const corbel_sparse* solver, int32_t* rows,
                                               int32_t* columns);

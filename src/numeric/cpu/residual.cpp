@@ -80,17 +80,9 @@ struct System {
       return std::isfinite(value) ? static_cast<double>(scaled(value, row_scaling[i])) : HUGE_VAL;
     };
     const auto error = [&](Real bound) { return std::isinf(size) ? HUGE_VAL : ratio(size, bound); };
-    raise(worst, {error(plain), error(equilibrated), error(products + size_of_b),
-                  in_scaled_rows(size), in_scaled_rows(size_of_b), 0});
+    keep_worst(worst, {error(plain), error(equilibrated), error(products + size_of_b),
+                       in_scaled_rows(size), in_scaled_rows(size_of_b), 0});
     return true;
-  }
-
-  static void raise(Residual& worst, const Residual& other) {
-    worst.backward_error = std::max(worst.backward_error, other.backward_error);
-    worst.scaled_error = std::max(worst.scaled_error, other.scaled_error);
-    worst.componentwise = std::max(worst.componentwise, other.componentwise);
-    worst.scaled_r = std::max(worst.scaled_r, other.scaled_r);
-    worst.scaled_b = std::max(worst.scaled_b, other.scaled_b);
   }
 };
 
@@ -117,6 +109,15 @@ Widened<T, Real> row_product(const Rows<T>& a, Index i, const T* x) {
 }
 
 }  // namespace
+
+void keep_worst(Residual& worst, const Residual& other) {
+  worst.backward_error = std::max(worst.backward_error, other.backward_error);
+  worst.scaled_error = std::max(worst.scaled_error, other.scaled_error);
+  worst.componentwise = std::max(worst.componentwise, other.componentwise);
+  worst.scaled_r = std::max(worst.scaled_r, other.scaled_r);
+  worst.scaled_b = std::max(worst.scaled_b, other.scaled_b);
+  worst.scaled_x = std::max(worst.scaled_x, other.scaled_x);
+}
 
 template <class T>
 VectorNorms measure_norms(Index n, const int* column_scaling, const T* x, int threads) {
@@ -150,7 +151,7 @@ Residual measure_residual(const Rows<T>& a, const int* row_scaling, const int* c
       system.try_row(i, norms.plain, norms.scaled, here);
     }
     const std::lock_guard lock(mutex);
-    System<T>::raise(worst, here);
+    keep_worst(worst, here);
   });
   worst.scaled_x = scaled_x_norm;
   if (std::isinf(norms.plain)) {

@@ -20,6 +20,9 @@ template <class T>
 Residual measure_residual(const Rows<T>& a, const int* row_scaling, const int* column_scaling,
                           const T* b, const T* x, VectorNorms norms, T* r, int threads);
 
+/// Takes the larger of each measure.
+void keep_worst(Residual& worst, const Residual& other);
+
 /// y = A x.
 template <class T>
 void multiply_rows(const Rows<T>& a, const T* x, T* y, int threads);

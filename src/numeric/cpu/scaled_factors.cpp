@@ -103,8 +103,6 @@ class ScaledFactorsIn final : public ScaledFactors<T> {
     }
   }
 
-  /// The power of two that puts a scaled right-hand side well inside F's range. A large one is
-  /// lowered no further than need be, which spares its small entries.
   int normalizing_shift(const T* b, const int* exponents) const {
     int top = no_exponent;
     parallel_chunks(threads_, structure_->n, 8 * row_grain, [&](Offset begin, Offset end, int) {
@@ -112,8 +110,7 @@ class ScaledFactorsIn final : public ScaledFactors<T> {
       for (Offset i = begin; i < end; ++i) most = std::max(most, exponent_of(b[i]) + exponents[i]);
       raise_to(top, most);
     });
-    if (top < no_exponent / 2) return 0;
-    return std::clamp(top, 0, std::numeric_limits<RealOf<F>>::max_exponent / 2) - top;
+    return shift_into_range<F>(top);
   }
 
   /// Walks b in order, so that only the interleaved vectors are reached at random.

@@ -5,10 +5,19 @@
 #include <span>
 
 #include "numeric/cpu/memory.hpp"
+#include "numeric/cpu/scalar.hpp"
 #include "numeric/executor.hpp"
 #include "numeric/factor_device.hpp"
 
 namespace corbel::cpu {
+
+/// The power of two that puts a right-hand side, whose largest exponent is `top`, well inside F's
+/// range. A large one is lowered no further than need be, which spares its small entries.
+template <class F>
+int shift_into_range(int top) {
+  if (top < no_exponent / 2) return 0;
+  return std::clamp(top, 0, std::numeric_limits<RealOf<F>>::max_exponent / 2) - top;
+}
 
 template <class T>
 class ScaledFactors {

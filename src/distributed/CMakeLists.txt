@@ -1,0 +1,3 @@
+corbel_module(distributed_solver . corbel_solver corbel_distributed)
+set_target_properties(corbel_distributed_solver PROPERTIES VISIBILITY_INLINES_HIDDEN ON)
+corbel_ship(distributed_solver)
