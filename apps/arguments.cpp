@@ -16,6 +16,9 @@ namespace {
 /// More than any machine has, and few enough that a slip of the finger does not exhaust one.
 constexpr int most_threads = 4096;
 
+/// Far beyond any job.
+constexpr int most_ranks = 1 << 20;
+
 constexpr const char* main_footer =
     R"(A MATRIX is a file (Matrix Market, Harwell-Boeing, Rutherford-Boeing, .npz or
 .npy; also as .gz, .bz2 or .tar.gz) or a model problem, model:FAMILY-K, with K
@@ -31,16 +34,19 @@ Examples:
   corbel solve --help
 
 Exit codes: 0 success, 1 no trustworthy answer or a fault found by the doctor,
-2 bad usage or bad input, 3 out of memory or a device failure.)";
+2 bad usage or bad input, 3 out of memory, or a device or communication failure.)";
 
 constexpr const char* solve_footer = R"(Examples:
   corbel solve model:poisson3d-50
   corbel solve stiffness.mtx --rhs loads.csv --output displacements.npy
-  corbel solve kkt.mtx.gz --inertia --device gpu --json)";
+  corbel solve kkt.mtx.gz --inertia --device gpu --json
+  corbel solve stiffness.mtx --gpus 0,1 --memory-limit 16GiB
+  mpirun -np 4 corbel solve stiffness.mtx)";
 
 constexpr const char* inspect_footer = R"(Examples:
   corbel inspect stiffness.mtx --report stiffness.html
-  corbel inspect model:solid3d-80 --device gpu --precision mixed --json)";
+  corbel inspect model:solid3d-80 --device gpu --precision mixed --json
+  corbel inspect stiffness.mtx --ranks 64 --device gpu)";
 
 constexpr const char* convert_footer = R"(Examples:
   corbel convert bcsstk17.tar.gz bcsstk17.npz
@@ -74,6 +80,20 @@ std::int64_t parse_bytes(const std::string& text) {
                                fmt::format("'{}' is not a size such as 16GiB or 500MB", text));
   }
   return static_cast<std::int64_t>(bytes);
+}
+
+/// Such as 0,1,3.
+std::vector<int> parse_gpus(const std::string& text) {
+  std::vector<int> gpus;
+  const char* const end = text.data() + text.size();
+  for (const char* next = text.data();; ++next) {
+    const auto [stop, error] = std::from_chars(next, end, gpus.emplace_back());
+    if (error != std::errc{} || gpus.back() < 0 || (stop != end && *stop != ',')) {
+      throw CLI::ValidationError("--gpus", fmt::format("'{}' is not a list such as 0,1,3", text));
+    }
+    if (stop == end) return gpus;
+    next = stop;
+  }
 }
 
 /// An option whose value is the name of one of `choices`.
@@ -153,7 +173,7 @@ void add_analysis_options(CLI::App& command, Request& request) {
       .add_option_function<std::string>(
           "--memory-limit",
           [&](const std::string& text) { options.memory_limit = parse_bytes(text); },
-          "On the device that factors, such as 16GiB")
+          "On each device that factors, such as 16GiB")
       ->type_name("SIZE");
 }
 
@@ -177,6 +197,11 @@ void add_solve(CLI::App& app, Request& request) {
   add_path(solve, "-o,--output", request.output, "Write X as .mtx, .mtx.gz, .npy or .npz")
       ->type_name("FILE");
   add_analysis_options(solve, request);
+  solve
+      .add_option_function<std::string>(
+          "--gpus", [&](const std::string& text) { request.options.devices = parse_gpus(text); },
+          "Share the work among these GPUs, such as 0,1")
+      ->type_name("LIST");
   add_fraction(solve, "--tolerance", request.options.tolerance,
                "Largest backward error (1e-14; single: 1e-5)");
   add_fraction(solve, "--singularity-threshold", request.options.singularity_threshold,
@@ -202,9 +227,14 @@ void add_inspect(CLI::App& app, Request& request) {
   add_path(inspect, "--report", request.output, "Write a page with pictures and advice")
       ->type_name("FILE.html");
   add_analysis_options(inspect, request);
-  add_number<int>(
-      inspect, "--ranks", [](int ranks) { return ranks == 1; }, "1; Corbel runs in one process", "")
-      ->group("");
+  const auto accept = [&](int ranks) {
+    request.ranks = ranks;
+    return ranks >= 1 && ranks <= most_ranks;
+  };
+  add_number<int>(inspect, "--ranks", accept,
+                  fmt::format("a whole number from 1 to {}", most_ranks),
+                  "Predict for each of so many ranks or GPUs")
+      ->type_name("N");
 }
 
 void add_convert(CLI::App& app, Request& request) {
@@ -275,6 +305,10 @@ std::optional<std::string> parse_arguments(int count, const char* const* argumen
     fail(error.what());
   }
   if (request.command == Command::none) fail("give a command: solve, inspect, convert or doctor");
+  if (!request.options.devices.empty()) {
+    if (request.options.device == Device::cpu) fail("--gpus excludes --device cpu");
+    request.options.device = Device::gpu;
+  }
   if (request.arithmetic == Arithmetic::mixed_precision)
     request.options.precision = Precision::mixed;
   return std::nullopt;

@@ -23,6 +23,7 @@ struct Request {
   Options options;
   Arithmetic arithmetic = Arithmetic::double_precision;
   Operation operation = Operation::none;
+  int ranks = 1;  ///< that `inspect` predicts for
   bool inertia = false;
   bool condition = false;
   bool determinant = false;

@@ -1,9 +1,17 @@
 #include "input.hpp"
 
+#include <corbel/error.hpp>
+
+#include <filesystem>
+
 #include <fmt/core.h>
+
+#include "models/model_rows.hpp"
 
 namespace corbel::cli {
 namespace {
+
+constexpr std::string_view model_prefix = "model:";
 
 AnyMatrix read(const std::string& path, FilePart part, Progress& progress, Outcome& outcome) {
   progress.show("reading " + path);
@@ -20,6 +28,13 @@ DenseMatrix<T> as_column(AnyMatrix row) {
   return b;
 }
 
+template <class T>
+Rows generate_as(std::string_view name, int rank, int ranks, Outcome& outcome) {
+  auto [rows, first, all_entries] = models::model_rows<T>(name, rank, ranks);
+  outcome.shape = {rows.columns, rows.columns, all_entries, is_complex<T>};
+  return {std::move(rows), first};
+}
+
 }  // namespace
 
 Shape shape_of(const AnyMatrix& matrix) {
@@ -32,7 +47,6 @@ Shape shape_of(const AnyMatrix& matrix) {
 }
 
 AnyMatrix load_matrix(const Request& request, Progress& progress, Outcome& outcome) {
-  constexpr std::string_view model_prefix = "model:";
   const Stopwatch stopwatch;
   AnyMatrix matrix;
   if (request.matrix.starts_with(model_prefix)) {
@@ -53,6 +67,30 @@ AnyMatrix load_square_matrix(const Request& request, Progress& progress, Outcome
   throw InputError(fmt::format("{} is {} x {}, but only a square matrix can be factored{}",
                                request.matrix, shape.rows, shape.columns,
                                shape.columns == 1 ? "; a right-hand side goes after --rhs" : ""));
+}
+
+bool is_made_by_rows(const Request& request) {
+  return request.matrix.starts_with(model_prefix) && request.right_hand_sides.empty() &&
+         request.operation == Operation::none;
+}
+
+Rows generate_rows(const Request& request, int rank, int ranks, Progress& progress,
+                   Outcome& outcome) {
+  const Stopwatch stopwatch;
+  progress.show("generating " + request.matrix);
+  const std::string name = request.matrix.substr(model_prefix.size());
+  Rows rows = models::is_complex_model(name)
+                  ? generate_as<std::complex<double>>(name, rank, ranks, outcome)
+                  : generate_as<double>(name, rank, ranks, outcome);
+  outcome.read_seconds += stopwatch.seconds();
+  return rows;
+}
+
+void refuse_to_replace_matrix(const Request& request, const char* option) {
+  std::error_code ignored;
+  if (std::filesystem::equivalent(request.matrix, request.output, ignored)) {
+    throw InputError(fmt::format("{} is the matrix; give {} another name", request.output, option));
+  }
 }
 
 AnyMatrix load_right_hand_sides(const Request& request, Progress& progress, Outcome& outcome) {

@@ -43,9 +43,16 @@ void add_analysis(Json& object, const Request& request, const Outcome& outcome) 
   analysed.add("factor_nonzeros", report.factor_nonzeros);
   analysed.add("factor_flops", whole_number(report.factor_flops));
   analysed.add("fronts", report.fronts);
-  const bool predicted = request.command == Command::inspect;
-  Keys{object, predicted ? analysed.known : outcome.factored}.add(
-      "peak_bytes", Json::array({predicted ? report.predicted_bytes : report.peak_bytes}));
+  Keys{object, !outcome.peak_bytes.empty()}.add("peak_bytes", outcome.peak_bytes);
+  Keys{object, !outcome.host_bytes.empty()}.add("host_bytes", outcome.host_bytes);
+  Keys{object, analysed.known && request.ranks == 1}.add("host_factor_bytes",
+                                                         report.host_factor_bytes);
+  if (request.command == Command::inspect) {
+    Json flops = Json::array();
+    for (const double count : outcome.rank_flops) flops.push_back(whole_number(count));
+    Keys{object, !flops.empty()}.add("rank_flops", flops);
+    Keys{object, !outcome.sent_bytes.empty()}.add("sent_bytes", outcome.sent_bytes);
+  }
   object["seconds"] = {{"read", outcome.read_seconds},
                        {"analysis", report.seconds.analysis},
                        {"factor", report.seconds.factor},

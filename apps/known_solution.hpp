@@ -53,7 +53,8 @@ double forward_error(const DenseMatrix<T>& x) {
 }
 
 /// The backward error of a single-precision answer on the system as it was before rounding, which
-/// the solver never saw: max |b − A x|ᵢ / (‖row i‖₁ ‖x‖∞ + |bᵢ|).
+/// the solver never saw: max |b − A x|ᵢ / (‖row i‖₁ ‖x‖∞ + |bᵢ|). Unless it is transposed, `a` may
+/// be some of the rows, and `b` the same ones.
 template <class T>
 double backward_error(const SparseMatrix<T>& a, Operation operation, const DenseMatrix<T>& b,
                       const DenseMatrix<SingleOf<T>>& x) {
@@ -63,12 +64,12 @@ double backward_error(const SparseMatrix<T>& a, Operation operation, const Dense
                  [&](Offset i, Offset /*j*/, T value) { row_norms[i] += std::abs(value); });
   double error = 0;
   for (Offset first = 0; first < std::ssize(b.values); first += n) {
-    const auto* const column = &x.values[first];
+    const auto* const column = &x.values[first / n * x.rows];
     std::vector<T> residual(b.values.begin() + first, b.values.begin() + first + n);
     for_each_entry(a, operation,
                    [&](Offset i, Offset j, T value) { residual[i] -= value * T(column[j]); });
     double norm = 0;
-    for (Offset i = 0; i < n; ++i) norm = std::max(norm, std::abs(T(column[i])));
+    for (Offset i = 0; i < x.rows; ++i) norm = std::max(norm, std::abs(T(column[i])));
     for (Offset i = 0; i < n; ++i) {
       if (residual[i] == T(0)) continue;
       const double scale = row_norms[i] * norm + std::abs(b.values[first + i]);

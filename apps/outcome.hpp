@@ -41,6 +41,13 @@ struct Outcome {
   std::vector<std::string> comments;  ///< of the matrix's file
   std::int64_t right_hand_sides = 1;
   std::optional<Report> report;  ///< from the analysis on
+  int ranks = 1;                 ///< processes or GPUs that share the solve, or would
+  std::string transport;         ///< between processes
+  /// One a rank, on the device that factors: measured by `solve`, predicted by `inspect`.
+  std::vector<std::int64_t> peak_bytes;
+  std::vector<std::int64_t> host_bytes;  ///< likewise, but one a process, with the matrix as read
+  std::vector<double> rank_flops;        ///< predicted, like the next
+  std::vector<std::int64_t> sent_bytes;
   bool factored = false;
   bool solved = false;
   std::optional<double> forward_error;  ///< ‖x − known x‖∞ / ‖known x‖∞

@@ -1,5 +1,7 @@
+#include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <numeric>
 
 #include <fmt/core.h>
 
@@ -19,6 +21,27 @@ std::string in_decimal(const LogDeterminant<std::complex<double>>& determinant) 
   const std::complex<double> mantissa = sign * std::pow(10.0, digits - exponent);
   if (sign.imag() == 0) return fmt::format("{:.6g}e{:+.0f}", mantissa.real(), exponent);
   return fmt::format("({:.6g}{:+.6g}i) 1e{:+.0f}", mantissa.real(), mantissa.imag(), exponent);
+}
+
+/// The largest of the ranks' amounts, and how the others compare: each, if they are few.
+template <class Amount, class Show>
+std::string by_rank(const std::vector<Amount>& given, const Show& show, std::string_view what) {
+  constexpr std::size_t most_listed = 8;
+  const std::vector<double> amounts(given.begin(), given.end());
+  const auto largest = std::ranges::max_element(amounts);
+  std::string text = fmt::format("{} {}", show(*largest), what);
+  if (amounts.size() == 1 || *largest == 0) return text;
+  const double mean =
+      std::reduce(amounts.begin(), amounts.end()) / static_cast<double>(amounts.size());
+  text +=
+      fmt::format(" on rank {}, {:.2f} times the mean", largest - amounts.begin(), *largest / mean);
+  if (amounts.size() > most_listed)
+    return text + "; the least is " + show(std::ranges::min(amounts));
+  std::string each;
+  for (const double amount : amounts) each += (each.empty() ? "by rank: " : ", ") + show(amount);
+  text += '\n' + labelled("", each);
+  text.pop_back();  // the caller ends the line
+  return text;
 }
 
 class Writer {
@@ -47,8 +70,7 @@ class Writer {
     line("Factor",
          fmt::format("{}, {:.3g} flops, ordered by {}", counted(report.factor_nonzeros, "nonzero"),
                      report.factor_flops, describe(report.ordering)));
-    const auto bytes = static_cast<double>(solved ? report.peak_bytes : report.predicted_bytes);
-    line("Memory", system::format_bytes(bytes) + (solved ? " at the peak" : " predicted"));
+    write_spending(report);
     std::string times = fmt::format("read {}, analysis {}", duration(outcome_.read_seconds),
                                     duration(report.seconds.analysis));
     if (solved) {
@@ -56,6 +78,24 @@ class Writer {
                            duration(report.seconds.solve));
     }
     line("Time", times);
+  }
+
+  void write_spending(const Report& report) {
+    const char* const basis = outcome_.solved ? "at the peak" : "predicted";
+    if (outcome_.ranks > 1) {
+      line("Ranks", grouped(outcome_.ranks) + (outcome_.transport.empty() ? "" : ", by ") +
+                        outcome_.transport);
+    }
+    line("Memory", by_rank(outcome_.peak_bytes, system::format_bytes, basis));
+    if (report.host_factor_bytes > 0) {
+      line("Hybrid memory", system::format_bytes(static_cast<double>(report.host_factor_bytes)) +
+                                " of factors and update blocks on the host");
+    }
+    line("Host in all", by_rank(outcome_.host_bytes, system::format_bytes, basis));
+    if (request_.ranks == 1) return;
+    const auto rounded = [](double flops) { return fmt::format("{:.3g}", flops); };
+    line("Work", by_rank(outcome_.rank_flops, rounded, "flops predicted"));
+    line("Traffic", by_rank(outcome_.sent_bytes, system::format_bytes, "predicted to be sent"));
   }
 
   void write_solution(const Report& report) {

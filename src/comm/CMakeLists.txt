@@ -30,10 +30,15 @@ else()
   message(STATUS "Corbel: building without libcorbel_mpi, since MPI is off or was not found")
 endif()
 
-# corbel_mpi_test(NAME RANKS COMMAND...) adds a test that runs under the launcher. The ranks may
-# outnumber the cores, so they must not spin; Open MPI's settings mean nothing to other MPIs.
+# corbel_mpi_test(NAME RANKS COMMAND...) adds a test that runs under the launcher.
 function(corbel_mpi_test name ranks)
   add_test(NAME ${name} COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} ${ARGN})
+  corbel_mpi_settings(${name})
+endfunction()
+
+# A test's ranks may outnumber the cores, so they must not spin. Open MPI's settings mean nothing
+# to other MPIs.
+function(corbel_mpi_settings name)
   set_property(TEST ${name} PROPERTY ENVIRONMENT
                CORBEL_MPI_LIBRARY=$<TARGET_FILE:corbel_mpi> OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
                OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1

@@ -13,6 +13,7 @@
 #include <dirent.h>
 #include <omp.h>
 #include <sched.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 namespace corbel::system {
@@ -131,6 +132,18 @@ int count_nvidia_cards() {
              first_line(device + "/class").starts_with("0x03");
   }
   return count;
+}
+
+std::int64_t peak_resident_bytes() {
+  std::ifstream status("/proc/self/status");
+  constexpr std::string_view key = "VmHWM:";
+  for (std::string line; std::getline(status, line);) {
+    if (line.starts_with(key)) return std::strtoll(line.c_str() + key.size(), nullptr, 10) * 1024;
+  }
+  // This may also count what the process held before it started this program.
+  rusage usage{};
+  ::getrusage(RUSAGE_SELF, &usage);
+  return std::int64_t{usage.ru_maxrss} * 1024;
 }
 
 double thread_seconds() noexcept {

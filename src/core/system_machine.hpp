@@ -1,6 +1,7 @@
 // What the operating system says about this machine, and this process's share of it.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <span>
 #include <string>
@@ -27,6 +28,9 @@ std::optional<double> cpu_quota();
 
 /// The NVIDIA GPUs on the PCI bus, with or without a driver.
 int count_nvidia_cards();
+
+/// The most physical memory that this process has held so far.
+std::int64_t peak_resident_bytes();
 
 /// The processor time that the calling thread has used, which other programs' load does not
 /// stretch.

@@ -91,6 +91,7 @@ class CommandLineTest(unittest.TestCase):
         self.assertLess(report["forward_error"], 1e-9)
         self.assertEqual(list(report["seconds"]), ["read", "analysis", "factor", "solve"])
         self.assertGreater(report["peak_bytes"][0], 0)
+        self.assertGreater(report["host_bytes"][0], report["peak_bytes"][0])
         self.assertIn(b"for a known x", self.run_corbel("solve model:helmholtz3d-3").stdout)
 
     def test_every_precision_finds_the_known_solution(self) -> None:
@@ -150,6 +151,30 @@ class CommandLineTest(unittest.TestCase):
         self.assertEqual([report[k] for k in ("nnz", "factor_nonzeros", "factor_flops")], [7, 5, 9])
         self.assertIn(b"predicted", self.run_corbel("inspect a.mtx").stdout)
 
+    def test_inspect_predicts_for_ranks_without_a_gpu(self) -> None:
+        for device in ("cpu", "gpu"):
+            line = f"inspect model:poisson3d-16 --device {device}"
+            alone, shared = self.report(line), self.report(f"{line} --ranks 4")
+            self.assertEqual(alone["sent_bytes"], [0])
+            self.assertEqual(shared["device"], device)
+            for key in ("peak_bytes", "host_bytes", "rank_flops", "sent_bytes"):
+                self.assertEqual(len(shared[key]), 4)
+                self.assertGreater(min(shared[key]), 0)
+            self.assertLess(max(shared["peak_bytes"]), alone["peak_bytes"][0])
+            self.assertGreaterEqual(sum(shared["rank_flops"]), shared["factor_flops"])
+        self.assertIn(b"by rank: ", self.run_corbel(f"{line} --ranks 2").stdout)
+        self.assertIn(b"the least is ", self.run_corbel(f"{line} --ranks 64").stdout)
+
+    def test_inspect_predicts_hybrid_memory(self) -> None:
+        line = "inspect model:poisson3d-30 --device gpu"
+        free = self.report(line)
+        limit = free["peak_bytes"][0] // 2
+        limited = self.report(f"{line} --memory-limit {limit}")
+        self.assertEqual(free["host_factor_bytes"], 0)
+        self.assertGreater(limited["host_factor_bytes"], 0)
+        self.assertLessEqual(limited["peak_bytes"][0], limit)
+        self.assertIn(b"Hybrid memory", self.run_corbel(f"{line} --memory-limit {limit}").stdout)
+
     def test_convert_keeps_any_shape(self) -> None:
         self.save_matrix([[0.1, 0, 2], [0, -3, 0]])
         for step in ("a.mtx b.npz", "b.npz c.mtx.gz", "c.mtx.gz d.npy", "d.npy e.npz"):
@@ -172,6 +197,9 @@ class CommandLineTest(unittest.TestCase):
             (f"{model} --threads 0", "--threads"),
             (f"{model} --tolerance nan", "--tolerance"),
             (f"{model} --memory-limit 3cups", "16GiB"),
+            (f"{model} --gpus 0,,1", "0,1,3"),
+            (f"{model} --gpus 0,1 --device cpu", "excludes"),
+            ("inspect model:poisson2d-2 --ranks 0", "--ranks"),
             (f"{model} --output x.xls", ".npy"),
             ("solve absent.mtx --output absent/x.mtx", "folder does not exist"),
             ("solve a.mtx --output a.mtx", "is the matrix"),
@@ -186,6 +214,7 @@ class CommandLineTest(unittest.TestCase):
     def test_machine_failures(self) -> None:
         for line, status in [
             ("solve model:poisson2d-2 --device gpu", "device_failure"),
+            ("solve model:poisson2d-2 --gpus 0,1", "device_failure"),
             ("solve model:poisson2d-40 --memory-limit 1KiB", "out_of_memory"),
             ("inspect model:blocks2d-9800", "out_of_memory"),
         ]:
