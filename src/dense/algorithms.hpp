@@ -38,7 +38,8 @@ void trsm(Mesh& mesh, Side side, Triangle triangle, Operation operation, Diagona
           const Matrix& a, const Matrix& b);
 
 /// Eliminates the first `count` columns by Cholesky's method, and leaves their Schur complement in
-/// the same triangle of the rest. Returns LAPACK's `info`.
+/// the same triangle of the rest. A lower triangle may go on below its last column. Returns
+/// LAPACK's `info`.
 [[nodiscard]] Index potrf(Mesh& mesh, Triangle triangle, const Matrix& a, Index count);
 [[nodiscard]] inline Index potrf(Mesh& mesh, Triangle triangle, const Matrix& a) {
   return potrf(mesh, triangle, a, a.rows.size);

@@ -50,6 +50,9 @@ struct PartialLdl {
 PartialLdl partial_ldl(Mesh& mesh, Operation symmetry, const Matrix& a, Index candidates,
                        PivotRule rule = {});
 
+/// B = A D, for the leading part of a block diagonal D, which is column-major of order `size`.
+void multiply_by_pivots(Mesh& mesh, Block a, const std::vector<Number>& d, Index size, Block b);
+
 // What the two methods share.
 
 /// Offers each candidate until a whole round eliminates none, and returns how many were eliminated.

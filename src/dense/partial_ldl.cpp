@@ -78,8 +78,7 @@ class SymmetricElimination {
     const Block solved = w_below.local.column_range(0, rank);
     queue.trsm(Side::right, Triangle::lower, symmetry_, Diagonal::unit,
                corner.part(0, 0, rank, rank), solved);
-    queue.gemm(as_is, as_is, 1, solved, uploaded(block.d_inverse).part(0, 0, rank, rank), 0,
-               l.from(width, 0).local);
+    multiply_by_pivots(mesh_, solved, block.d_inverse, width, l.from(width, 0).local);
     redistribute(mesh_, {corner.column_range(0, rank)}, l.row_range(0, width));
     const Index taken = agree_on_pivots(block, bounded_columns(mesh_, l, Diagonals::all(), rule_));
     if (taken == 0) return 0;
@@ -92,8 +91,7 @@ class SymmetricElimination {
 
     const Matrix multipliers = l.from(taken, 0).column_range(0, taken);
     const Matrix scaled = w.from(taken, 0).column_range(0, taken);
-    queue.gemm(as_is, as_is, 1, multipliers.local, uploaded(block.d).part(0, 0, taken, taken), 0,
-               scaled.local);
+    multiply_by_pivots(mesh_, multipliers.local, block.d, width, scaled.local);
     const Matrix trailing = rest.from(taken, taken);
     gemm(mesh_, as_is, symmetry_, -1, scaled, multipliers.row_range(0, trailing.columns.size), 1,
          trailing, Triangle::lower);
@@ -137,6 +135,25 @@ class SymmetricElimination {
 };
 
 }  // namespace
+
+void multiply_by_pivots(Mesh& mesh, Block a, const std::vector<Number>& d, Index size, Block b) {
+  if (b.empty()) return;
+  Queue& queue = mesh.queue();
+  std::vector<Number> diagonal(a.columns);
+  bool has_pairs = false;
+  for (Index j = 0; j < a.columns; ++j) {
+    diagonal[j] = d[j + j * size];
+    has_pairs = has_pairs || (j > 0 && d[j + (j - 1) * size] != 0.0);
+  }
+  Workspace workspace(mesh);
+  const Block pivots =
+      has_pairs ? workspace.block(a.type, size, size) : workspace.block(a.type, a.columns);
+  upload_numbers(queue, has_pairs ? d : diagonal, pivots);
+  if (has_pairs)
+    return queue.gemm(as_is, as_is, 1, a, pivots.part(0, 0, a.columns, a.columns), 0, b);
+  queue.copy(a, b);
+  queue.scale(Side::right, pivots, b);
+}
 
 PartialLdl partial_ldl(Mesh& mesh, Operation symmetry, const Matrix& a, Index candidates,
                        PivotRule rule) {

@@ -30,6 +30,7 @@ void factor_panel(Mesh& mesh, Triangle triangle, const Matrix& corner, const Mat
 
 Index eliminate(Mesh& mesh, Triangle triangle, const Matrix& a, Index count) {
   const Index n = a.rows.size;
+  const Index width = a.columns.size;
   const bool lower = triangle == Triangle::lower;
   const std::vector<Step> steps = cut(count, mesh.backend().tuning(n).panel, {a.rows, a.columns});
   Workspace workspace(mesh);
@@ -55,7 +56,9 @@ Index eliminate(Mesh& mesh, Triangle triangle, const Matrix& a, Index count) {
     factor_panel(mesh, triangle, a.part(k, k, step.width, step.width), rest, infos.row_range(k, 1));
     const Operation form = lower ? as_is : adjoint;
     by_rows[step.slot].start(rest, form, a.rows.from(end));
-    if (!one_panel) by_columns[step.slot].start(rest, form, a.columns.from(end));
+    if (one_panel) return;
+    by_columns[step.slot].start(lower ? rest.row_range(0, width - end) : rest, form,
+                                a.columns.from(end));
   };
   stages.receive = [&](Step step) {
     by_rows[step.slot].finish();
@@ -67,7 +70,7 @@ Index eliminate(Mesh& mesh, Triangle triangle, const Matrix& a, Index count) {
              lower ? next.width : length);
   };
   stages.update_rest = [&](Step step, Step next) {
-    subtract(mesh.queue(), step, next.width, n - next.end(), n - next.end());
+    subtract(mesh.queue(), step, next.width, n - next.end(), width - next.end());
   };
   run_pipeline(mesh, steps, stages);
 

@@ -56,30 +56,51 @@ struct Arrival {
   std::vector<Index> columns;
 };
 
-/// Lists the local indices of the `lines` that `axis` has from `origin` on, and returns the first.
-Index select(const std::vector<Index>& lines, const Axis& axis, Index origin, IndexLists& lists,
-             int list) {
-  const auto first = std::lower_bound(lines.begin(), lines.end(), origin);
-  for (auto line = first; line != lines.end() && *line < origin + axis.size; ++line)
-    lists.append(list, axis.local(*line - origin));
-  return static_cast<Index>(first - lines.begin());
+/// The lines that an axis has from `origin` on: the first one's place in the list, and their local
+/// indices.
+struct Overlap {
+  Index first = 0;
+  std::vector<Index> locals;
+
+  Overlap(const std::vector<Index>& lines, const Axis& axis, Index origin) {
+    auto line = std::lower_bound(lines.begin(), lines.end(), origin);
+    first = static_cast<Index>(line - lines.begin());
+    for (; line != lines.end() && *line < origin + axis.size; ++line)
+      locals.push_back(axis.local(*line - origin));
+  }
+  [[nodiscard]] Index size() const { return static_cast<Index>(locals.size()); }
+};
+
+void add_on_host(Block from, const Overlap& rows, const Overlap& columns, Block to) {
+  visit(to.type, [&]<class T>(T) {
+    for (Index j = 0; j < from.columns; ++j) {
+      const T* source = from.column_range(j, 1).as<T>();
+      T* target = to.column_range(columns.locals[j], 1).as<T>();
+      for (Index i = 0; i < from.rows; ++i) target[rows.locals[i]] += source[i];
+    }
+  });
 }
 
 void add_to(Mesh& mesh, Piece& piece, const Arrival& arrival) {
-  IndexLists places(2);
-  const Index column = select(arrival.columns, piece.matrix.columns, piece.column, places, 1);
-  if (places.count(1) == 0) return;
-  const Index row = select(arrival.rows, piece.matrix.rows, piece.row, places, 0);
-  if (places.count(0) == 0) return;
+  const Overlap columns(arrival.columns, piece.matrix.columns, piece.column);
+  if (columns.size() == 0) return;
+  const Overlap rows(arrival.rows, piece.matrix.rows, piece.row);
+  if (rows.size() == 0) return;
   piece.require_zeros();
+  const Block term = arrival.block.part(rows.first, columns.first, rows.size(), columns.size());
+  if (piece.site.is_host()) return add_on_host(term, rows, columns, piece.matrix.local);
 
   cyclic::Queue& queue = mesh.queue();
   Workspace workspace(mesh);
-  places.upload(queue, workspace);
-  const cyclic::Selection selection{places[0], places[1]};
-  const Block sum = workspace.block(piece.matrix.type(), places.count(0), places.count(1));
+  const auto uploaded = [&](const Overlap& overlap) {
+    const Block list = workspace.block(Type::index, overlap.size());
+    queue.upload(Block::of(overlap.locals.data(), overlap.size()), list);
+    return list;
+  };
+  const cyclic::Selection selection{uploaded(rows), uploaded(columns)};
+  const Block sum = workspace.block(term.type, term.rows, term.columns);
   queue.move(sum.rows, sum.columns, piece.matrix.local, selection, sum, {});
-  queue.add(1, arrival.block.part(row, column, sum.rows, sum.columns), 1, {sum});
+  queue.add(1, term, 1, {sum});
   queue.move(sum.rows, sum.columns, sum, {}, piece.matrix.local, selection);
 }
 

@@ -52,9 +52,8 @@ std::vector<double> column_maxima(Mesh& mesh, const Matrix& l) {
 
 void eliminate_by_cholesky(Mesh& mesh, const Front& front, double negligible, Elimination& result) {
   const Matrix& columns = front.columns.matrix;
-  const Matrix corner = columns.row_range(0, front.summed);
-  const Index info = potrf(mesh, Triangle::lower, corner);
-  const std::vector<Number> roots = diagonal_of(mesh, corner);
+  const Index info = potrf(mesh, Triangle::lower, columns, front.summed);
+  const std::vector<Number> roots = diagonal_of(mesh, columns.row_range(0, front.summed));
   Index& k = result.eliminated;
   for (const Index end = info > 0 ? info - 1 : front.summed;
        k < end && std::norm(roots[k]) > negligible; ++k) {
@@ -64,8 +63,6 @@ void eliminate_by_cholesky(Mesh& mesh, const Front& front, double negligible, El
     result.summary.failed_position = k;
     return;
   }
-  trsm(mesh, cyclic::Side::right, Triangle::lower, cyclic::adjoint, cyclic::Diagonal::stored,
-       corner, columns.from(front.summed, 0));
   const double largest = largest_entry(mesh, columns, Diagonals::lower());
   result.summary.growth = largest * largest;
 }

@@ -1,6 +1,7 @@
 // The host as a site. A rank uses the threads that it was given, whatever BLAS is set to.
 #include "core/parallel.hpp"
 #include "dense/cpu/host_queue.hpp"
+#include "dense/spectral/cpu/gemv.hpp"
 #include "numeric/distributed/site.hpp"
 
 namespace corbel::distributed {
@@ -31,17 +32,27 @@ class ThreadedQueue final : public cyclic::HostQueue {
 
   void run_gemm(Operation a_operation, Operation b_operation, cyclic::Number alpha, Block a,
                 Block b, cyclic::Number beta, Block c) override {
-    if (c.rows >= c.columns) {
+    if (c.rows > c.columns) {
       return share_out(c.rows, [&](Index first, Index count) {
         HostQueue::run_gemm(a_operation, b_operation, alpha, rows_of(a_operation, a, first, count),
                             b, beta, c.row_range(first, count));
       });
     }
+    // GEMM would first copy B, which takes longer than its product with one vector.
+    const bool is_vector = a_operation == as_is && a.stride == 1 && c.stride == 1 && beta == 0.0 &&
+                           (b_operation == cyclic::transposed || !is_complex_type(c.type));
     share_out(c.columns, [&](Index first, Index count) {
-      HostQueue::run_gemm(
-          a_operation, b_operation, alpha, a,
-          b_operation == as_is ? b.column_range(first, count) : b.row_range(first, count), beta,
-          c.column_range(first, count));
+      const Block factor =
+          b_operation == as_is ? b.column_range(first, count) : b.row_range(first, count);
+      const Block product = c.column_range(first, count);
+      if (!is_vector)
+        return HostQueue::run_gemm(a_operation, b_operation, alpha, a, factor, beta, product);
+      clear(product.shaped(count, 1));
+      visit(c.type, [&]<class T>(T) {
+        cyclic::spectral::add_product<T>(b_operation == as_is ? cyclic::adjoint : as_is,
+                                         cyclic::as_scalar<T>(alpha), factor, a.as<T>(),
+                                         product.as<T>());
+      });
     });
   }
 

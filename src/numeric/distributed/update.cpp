@@ -3,6 +3,7 @@
 #include "dense/update.hpp"
 
 #include "core/interruption.hpp"
+#include "dense/partial.hpp"
 #include "dense/pipeline.hpp"
 #include "dense/transfer.hpp"
 #include "numeric/distributed/elimination.hpp"
@@ -29,30 +30,19 @@ std::vector<Step> cut_pivots(Mesh& mesh, const Matrix& l, const Elimination& eli
 }
 
 /// The step's columns of L D.
-Matrix times_pivots(cyclic::Queue& queue, cyclic::Workspace& workspace, const Matrix& l,
+Matrix times_pivots(Mesh& mesh, cyclic::Workspace& workspace, const Matrix& l,
                     const Elimination& elimination, Step step) {
   const Index width = step.width;
   const Matrix product = workspace.matrix(l.type(), l.rows, l.columns);
   std::vector<Number> d(Offset{width} * width);
-  bool has_pairs = false;
   for (Index j = 0; j < width; ++j) {
     const Index k = step.first + j;
     d[j + j * width] = elimination.diagonal[k];
     if (!elimination.starts_pair(k)) continue;
-    has_pairs = true;
     d[j + 1 + j * width] = elimination.subdiagonal[k];
     d[j + (j + 1) * width] = elimination.above(k);
   }
-  const Block pivots = workspace.block(l.type(), width, has_pairs ? width : 1);
-  if (has_pairs) {
-    upload_numbers(queue, d, pivots);
-    queue.gemm(as_is, as_is, 1, l.local, pivots, 0, product.local);
-  } else {
-    const auto first = elimination.diagonal.begin() + step.first;
-    upload_numbers(queue, {first, first + width}, pivots);
-    queue.copy(l.local, product.local);
-    queue.scale(cyclic::Side::right, pivots, product.local);
-  }
+  multiply_by_pivots(mesh, l.local, d, width, product.local);
   return product;
 }
 
@@ -82,8 +72,7 @@ void update_rest(Mesh& mesh, Front& front, const Elimination& elimination) {
     Interruption::poll();
     cyclic::Workspace workspace(mesh);
     Matrix p = left[step.slot].matrix();
-    if (!elimination.diagonal.empty())
-      p = times_pivots(mesh.queue(), workspace, p, elimination, step);
+    if (!elimination.diagonal.empty()) p = times_pivots(mesh, workspace, p, elimination, step);
     for (const Piece& strip : front.rest) {
       const Matrix& c = strip.matrix;
       const cyclic::Product product{
