@@ -105,6 +105,7 @@ class Endpoint {
   /// The ranks on this host, which share its cores and GPUs, and this one's place among them.
   int local_size = 1;
   int local_rank = 0;
+  std::int64_t sent_bytes = 0;  ///< to other ranks so far, by any route
 
  private:
   struct Expected {

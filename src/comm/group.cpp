@@ -107,6 +107,8 @@ Request Group::start_exchange(std::span<const Outgoing> sends, std::span<const I
     throw InputError("what a rank sends to itself is not what it receives");
   }
   if (out.empty() && in.empty()) return {};
+  for (const Outgoing& message : out)
+    endpoint_->sent_bytes += static_cast<std::int64_t>(message.bytes);
 
   if (place.on_device && endpoint_->route.nccl) {
     exchange_by_nccl(endpoint_, out, in, place.stream);

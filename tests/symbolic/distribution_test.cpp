@@ -1,6 +1,7 @@
 // Shares are checked against the Structure that they were cut from, and against the pattern.
 #include <corbel/error.hpp>
 
+#include <cmath>
 #include <map>
 #include <numeric>
 
@@ -190,6 +191,22 @@ TEST(Distribution, BalancesAMeshOnAnyNumberOfRanks) {
   const Structure whole = analyse_pattern(grid_pattern(30, 30, 30), {}).structure;
   for (const int ranks : {2, 3, 4, 7, 16}) {
     EXPECT_LT(imbalance(shares_of(whole, ranks)), 1.25) << ranks << " ranks";
+  }
+}
+
+TEST(Distribution, LeavesNoRankWaitingLongForAnother) {
+  const Structure whole = analyse_pattern(grid_pattern(30, 30, 30), {}).structure;
+  for (const int ranks : {4, 7, 16}) {
+    // A front starts when the last of its ranks is free, and time is measured in flops.
+    std::vector<double> clocks;
+    for (const Share& share : shares_of(whole, ranks)) clocks.push_back(share.subtree_flops());
+    for (const auto& [front, parent, grid] : distribute(whole, ranks, Device::cpu).top) {
+      const std::span members = std::span(clocks).subspan(grid.first_rank, grid.size());
+      const double updates = whole.updates(front);
+      const double flops = (std::pow(whole.pivots(front) + updates, 3) - std::pow(updates, 3)) / 3;
+      std::ranges::fill(members, std::ranges::max(members) + flops / grid.size());
+    }
+    EXPECT_LT(std::ranges::max(clocks), 1.15 * whole.cholesky_flops / ranks) << ranks << " ranks";
   }
 }
 

@@ -22,8 +22,6 @@ class Card {
   [[nodiscard]] virtual Offset capacity() const = 0;
   [[nodiscard]] virtual Offset held_bytes() const = 0;
   [[nodiscard]] virtual Offset peak_bytes() const = 0;
-  /// The most vectors in one sweep.
-  [[nodiscard]] virtual int sweep_width() const = 0;
 
   [[nodiscard]] virtual AnyFactors resident_factors(Type type,
                                                     std::shared_ptr<const Structure> structure) = 0;

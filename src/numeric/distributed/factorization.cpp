@@ -69,8 +69,7 @@ class Factorization {
         tree_.subtrees[k].factor(values.shaped(0, 0, subtree.first_entry).data, request);
     tree_.from_subtrees[k].failed = summary.failed_position != none;
     if (!tree_.from_subtrees[k].failed) {
-      tree_.from_subtrees[k].block = tree_.subtrees[k].take_update_block(
-          subtree.parent == none ? 1 : subtree_strip_width(share_.fronts[subtree.parent].grid));
+      tree_.from_subtrees[k].block = tree_.subtrees[k].take_update_block();
     }
     log_line(LogLevel::iteration,
              "rank {}: subtree with {} pivots, {} delayed past it, in {:.3f} s", share_.rank,
@@ -105,12 +104,10 @@ class Factorization {
       const Child& child = top.children[c];
       const Index delayed = outlines[c].delayed;
       const auto updates = static_cast<Index>(child.rows_in_parent.size());
-      const Index width =
-          child.is_top ? child.grid.update_strip_width() : subtree_strip_width(top.grid);
       Contribution& added = children.emplace_back(Contribution{
           child.grid.first_rank - top.grid.first_rank,
           Layout::on(child.grid, share_.rank, outlines[c].pivots - delayed, delayed + updates),
-          cut_update_block(delayed, updates, share_.symmetric, width),
+          cut_update_block(delayed, updates, share_.symmetric, top.strip_width(child)),
           {}});
       for (Index i = 0; i < delayed; ++i) added.lines.push_back(next_line++);
       for (const Index row : child.rows_in_parent) added.lines.push_back(inherited + row);
@@ -130,8 +127,8 @@ class Factorization {
     };
     Front front = at(resources_.best());
     if (!resources_.card) return front;
-    const Offset bytes = resources_.working_bytes(front) +
-                         std::ssize(top.entries) * (size_of(front.type) + 2 * size_of(Type::index));
+    Offset bytes = distribution::gpu_workspace_bytes(top, front.order, resources_.scalar_bytes());
+    for (const Piece* piece : front.pieces()) bytes += piece->bytes();
     int crowded = resources_.could_free(bytes) ? 0 : 1;
     group.sum(&crowded, 1);
     if (crowded > 0) return at(resources_.overflow);
@@ -156,7 +153,7 @@ class Factorization {
     const Stopwatch stopwatch;
     Front front = place_front(top, group, inherited);
     cyclic::Mesh mesh(communicator_, group, top.grid.rows, top.grid.columns,
-                      dense::GridOrder::row_major, front.site.lend());
+                      dense::GridOrder::row_major, front.site.lend(top.grid.panel_width()));
     assemble(mesh, front, top.entries, values.shaped(0, 0, top.first_entry).data, *children);
     const double assembly_seconds = stopwatch.seconds();
     Elimination elimination = eliminate(mesh, front, request, top.parent == none);

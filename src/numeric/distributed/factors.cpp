@@ -2,6 +2,8 @@
 
 #include <corbel/error.hpp>
 
+#include "comm/endpoint.hpp"
+#include "core/log.hpp"
 #include "numeric/cpu/blas.hpp"
 #include "numeric/distributed/tree.hpp"
 
@@ -34,14 +36,16 @@ class Multifrontal final : public RankFactors {
         share_(std::move(share)),
         resources_(*share_, type, device, settings, std::move(host)) {
     for (std::size_t k = 0; k < share_->subtrees.size(); ++k)
-      tree_.subtrees.emplace_back(share_->subtrees[k], resources_.lodging(k), resources_);
+      tree_.subtrees.emplace_back(*share_, k, resources_);
   }
 
   FactorSummary factor(const void* entries, const FactorRequest& request) override {
     usable_ = false;
     FactorSummary total = empty_summary;
     collectively([&] {
+      const Effort before = effort_so_far();
       const FactorSummary mine = factor_tree(communicator_, tree_, entries, request);
+      record_effort(before);
       for (const FactorSummary& part : all_.all_gather(mine)) merge(total, part);
       sweep_width_ = resources_.sweep_width();
       all_.all_reduce(&sweep_width_, 1, [](int x, int y) { return std::min(x, y); });
@@ -84,7 +88,23 @@ class Multifrontal final : public RankFactors {
     return use;
   }
 
+  [[nodiscard]] Effort effort() const override { return effort_; }
+
  private:
+  [[nodiscard]] Effort effort_so_far() const {
+    const double real_flops = resources_.best().flops() + resources_.overflow.flops();
+    return {real_flops / (is_complex_type(resources_.type) ? 4 : 1),
+            communicator_.endpoint()->sent_bytes};
+  }
+
+  void record_effort(const Effort& before) {
+    const Effort after = effort_so_far();
+    effort_ = {after.flops - before.flops + share_->subtree_flops(),
+               after.sent_bytes - before.sent_bytes};
+    log_line(LogLevel::iteration, "rank {}: {:.4g} flops done, {} bytes sent", share_->rank,
+             effort_.flops, effort_.sent_bytes);
+  }
+
   void collectively(const std::function<void()>& body) const {
     comm::together(communicator_, [&] {
       const cpu::SerialBlas serial_blas;
@@ -102,6 +122,7 @@ class Multifrontal final : public RankFactors {
   std::shared_ptr<const Share> share_;
   Resources resources_;
   Tree tree_{*share_, resources_};
+  Effort effort_;
   int sweep_width_ = 1;
   bool usable_ = false;
   bool has_real_determinant_ = false;

@@ -20,6 +20,13 @@ struct MemoryUse {
   Offset spilled = 0;
 };
 
+/// This rank's part of one factorization.
+struct Effort {
+  /// Operations on scalars: counted in top fronts, and as analysed in subtrees.
+  double flops = 0;
+  Offset sent_bytes = 0;
+};
+
 /// Entries and vectors are in host memory, whatever the device, and of the scalar type that the
 /// factors were made for. `factor` and `solve` are collective, and fail on all ranks or none.
 class RankFactors {
@@ -36,6 +43,8 @@ class RankFactors {
   [[nodiscard]] virtual Determinant determinant() = 0;
 
   [[nodiscard]] virtual MemoryUse memory_use() const = 0;
+  /// Of the last `factor`.
+  [[nodiscard]] virtual Effort effort() const = 0;
 };
 
 /// Not collective. `device` is `cpu` or `gpu`, the same on all ranks, and a GPU is the calling

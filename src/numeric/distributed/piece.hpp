@@ -60,7 +60,4 @@ struct UpdateBlock {
 /// the diagonal.
 std::vector<Rectangle> cut_update_block(Index delayed, Index updates, bool symmetric, Index width);
 
-/// The width of those strips for a subtree under a front on `parent`.
-inline Index subtree_strip_width(const distribution::FrontGrid& parent) { return parent.block; }
-
 }  // namespace corbel::distributed

@@ -4,20 +4,13 @@
 #include <span>
 
 #include "numeric/distributed/card.hpp"
-#include "numeric/distributed/front.hpp"
-#include "symbolic/distribution/share.hpp"
+#include "numeric/distributed/piece.hpp"
+#include "symbolic/distribution/gpu_plan.hpp"
 
 namespace corbel::distributed {
 
-/// Where a subtree is factored.
-struct Lodging {
-  enum class Kind { host, resident, hybrid };
-  Kind kind = Kind::host;
-  Offset bytes = 0;  ///< of the GPU's memory
-};
+using distribution::Lodging;
 
-/// Subtrees get what they need of a GPU if the largest top front then fits too. If not they become
-/// hybrid, which costs less time than a top front on the host.
 class Resources {
  public:
   Resources(const distribution::Share& share, Type scalar, Device device,
@@ -25,17 +18,20 @@ class Resources {
 
   /// The GPU's site or, without one, the host.
   [[nodiscard]] const Site& best() const { return card ? card->site() : host; }
-  [[nodiscard]] Lodging lodging(std::size_t subtree) const { return lodgings_[subtree]; }
+  [[nodiscard]] Lodging lodging(std::size_t subtree) const { return plan_.lodgings[subtree]; }
   /// The most vectors that this rank can sweep at once.
-  [[nodiscard]] int sweep_width() const { return sweep_width_; }
+  [[nodiscard]] int sweep_width() const { return plan_.sweep_width; }
+  [[nodiscard]] int scalar_bytes() const { return static_cast<int>(size_of(type)); }
 
   /// For a piece that must leave the subtrees all that they were promised.
   [[nodiscard]] const Site& site_beside_subtrees(Offset bytes) const;
   /// For a copy of a piece from `site`, while the subtrees rest.
   [[nodiscard]] const Site& site_for_copy(const Site& site, Offset bytes) const;
 
-  /// What a front takes of the GPU with its workspace.
-  [[nodiscard]] Offset working_bytes(Front& front) const;
+  /// Whether the GPU has that much free, and enough for the sweeps.
+  [[nodiscard]] bool has_room(Offset bytes) const {
+    return std::max(bytes, plan_.sweep_bytes) <= room();
+  }
   /// Whether `evict` would free that much.
   [[nodiscard]] bool could_free(Offset bytes) const;
   /// Moves pieces to the host, in their order, until that much is free.
@@ -53,12 +49,8 @@ class Resources {
 
  private:
   [[nodiscard]] Offset room() const { return card->capacity() - card->held_bytes(); }
-  void share_out(const distribution::Share& share);
 
-  std::vector<Lodging> lodgings_;
-  int sweep_width_;
-  Offset sweep_bytes_ = 0;
-  Offset unpromised_ = 0;  ///< what the subtrees and the sweeps leave
+  distribution::GpuPlan plan_;  ///< a CPU has all subtrees on the host
 };
 
 }  // namespace corbel::distributed

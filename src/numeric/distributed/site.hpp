@@ -26,13 +26,15 @@ class Site {
   [[nodiscard]] bool is_host() const { return backend().device() == Device::cpu; }
   [[nodiscard]] cyclic::Backend& backend() const { return *state_->backend; }
   [[nodiscard]] cyclic::Queue& queue() const { return backend().main_queue(); }
-  /// For a mesh, whose workspace then comes from here.
-  [[nodiscard]] std::unique_ptr<cyclic::Backend> lend() const;
+  /// For a mesh, whose workspace then comes from here, and whose steps have that width.
+  [[nodiscard]] std::unique_ptr<cyclic::Backend> lend(Index panel_width) const;
 
   /// Not initialized; null for no bytes. Throws MemoryError.
   [[nodiscard]] std::shared_ptr<void> allocate(Offset bytes) const;
   [[nodiscard]] Offset held_bytes() const { return state_->held; }
   [[nodiscard]] Offset peak_bytes() const { return state_->peak; }
+  /// That its queues have done so far.
+  [[nodiscard]] double flops() const { return queue().flops() + backend().panel_queue().flops(); }
 
  private:
   class Lent;

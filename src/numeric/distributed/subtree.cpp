@@ -8,23 +8,28 @@
 
 namespace corbel::distributed {
 
-SubtreeFactors::SubtreeFactors(const distribution::Subtree& subtree, Lodging lodging,
+SubtreeFactors::SubtreeFactors(const distribution::Share& share, std::size_t index,
                                Resources& resources)
-    : subtree_(subtree), lodging_(lodging), resources_(resources), kind_(lodging.kind) {}
+    : subtree_(share.subtrees[index]),
+      strip_width_(share.strip_width(subtree_)),
+      lodging_(resources.lodging(index)),
+      resources_(resources),
+      kind_(lodging_.kind) {}
 
 FactorSummary SubtreeFactors::factor(const void* entries, const FactorRequest& request) {
   const bool must_delay =
       request.pivoting == Pivoting::delayed && request.method != Method::cholesky;
-  if (lodging_.kind == Kind::host || (lodging_.kind == Kind::hybrid && must_delay)) {
-    return factor_as(Kind::host, entries, request);
+  has_delayed_ = has_delayed_ || must_delay;
+  if (lodging_.kind == Kind::resident || (lodging_.kind == Kind::hybrid && !must_delay)) {
+    // Delays take memory that nobody can foresee, and keep it.
+    try {
+      const FactorSummary summary = factor_as(lodging_.kind, entries, request);
+      if (!has_delayed_ || resources_.has_room(strip_buffer().bytes())) return summary;
+    } catch (const MemoryError&) {
+      if (!has_delayed_) throw;
+    }
   }
-  try {
-    return factor_as(lodging_.kind, entries, request);
-  } catch (const MemoryError&) {
-    // Delays take memory that nobody can foresee.
-    if (!must_delay) throw;
-    return factor_as(Kind::host, entries, request);
-  }
+  return factor_as(Kind::host, entries, request);
 }
 
 FactorSummary SubtreeFactors::factor_as(Kind kind, const void* entries, FactorRequest request) {
@@ -71,15 +76,18 @@ FactorSummary SubtreeFactors::factor_as(Kind kind, const void* entries, FactorRe
   return summary;
 }
 
-UpdateBlock SubtreeFactors::take_update_block(Index strip_width) {
-  UpdateBlock block{postponed_.size(), {}};
-  const Index order = block.delayed + structure().border;
+Piece SubtreeFactors::strip_buffer() const {
+  const Index order = postponed_.size() + structure().border;
   const Layout layout{Axis::whole(order), Axis::whole(order)};
-  const Type type = resources_.type;
-  Piece buffer(site(), type, layout, {0, 0, order, std::min(strip_width, order)});
+  return {site(), resources_.type, layout, {0, 0, order, std::min(strip_width_, order)}};
+}
+
+UpdateBlock SubtreeFactors::take_update_block() {
+  UpdateBlock block{postponed_.size(), {}};
+  Piece buffer = strip_buffer();
   buffer.allocate();
   for (const Rectangle strip :
-       cut_update_block(block.delayed, structure().border, structure().symmetric, strip_width)) {
+       cut_update_block(block.delayed, structure().border, structure().symmetric, strip_width_)) {
     std::visit(
         [&]<class T>(const std::unique_ptr<Factors<T>>& factors) {
           factors->copy_update_columns(strip.column, strip.columns, buffer.matrix.local.as<T>());
@@ -145,7 +153,7 @@ Determinant SubtreeFactors::determinant() const {
 
 Offset SubtreeFactors::spilled_bytes() const {
   if (!resources_.card || kind_ == Kind::resident) return 0;
-  const auto scalar = static_cast<int>(size_of(resources_.type));
+  const auto scalar = resources_.scalar_bytes();
   return kind_ == Kind::host ? predict_gpu_factor_bytes(structure(), scalar)
                              : predict_hybrid_bytes(structure(), scalar, lodging_.bytes).host;
 }

@@ -11,12 +11,13 @@ namespace corbel::distributed {
 /// Nothing here is collective. Entries and vectors are in host memory.
 class SubtreeFactors {
  public:
-  SubtreeFactors(const distribution::Subtree& subtree, Lodging lodging, Resources& resources);
+  /// `index` is in Share::subtrees.
+  SubtreeFactors(const distribution::Share& share, std::size_t index, Resources& resources);
 
   /// If the GPU has no room for the pivoting that is asked for, the host takes the subtree.
   FactorSummary factor(const void* entries, const FactorRequest& request);
   /// Call once after `factor`. It frees the workspace.
-  [[nodiscard]] UpdateBlock take_update_block(Index strip_width);
+  [[nodiscard]] UpdateBlock take_update_block();
 
   /// Takes the right-hand side of the pivots. Adds that of the Schur complement to `lines` of the
   /// parent's vectors.
@@ -37,14 +38,18 @@ class SubtreeFactors {
     return kind_ == Kind::host ? resources_.host : resources_.best();
   }
   FactorSummary factor_as(Kind kind, const void* entries, FactorRequest request);
+  /// For one strip of the update block, at its full height. It has no memory yet.
+  [[nodiscard]] Piece strip_buffer() const;
   /// The positions of the update block's rows or columns.
   [[nodiscard]] std::vector<Index> outer_positions(bool of_rows) const;
   void sweep(bool is_forward, Operation operation);
 
   const distribution::Subtree& subtree_;
+  Index strip_width_;
   Lodging lodging_;
   Resources& resources_;
   Kind kind_;
+  bool has_delayed_ = false;  ///< in any factorization so far
   std::optional<AnyFactors> factors_;
   Postponed postponed_;
   Vectors vectors_;  ///< from `forward` to `backward`

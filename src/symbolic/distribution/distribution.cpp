@@ -74,21 +74,17 @@ class Bundler {
   Index visit_ = 0;
 };
 
-Index index_in(const std::vector<Distribution::Top>& top, Index front) {
-  if (front == none) return none;
-  return static_cast<Index>(std::ranges::lower_bound(top, front, {}, &Distribution::Top::front) -
-                            top.begin());
-}
+/// Front -> its index in Distribution::top, for the top fronts and for `none`.
+using TopIndex = std::map<Index, Index>;
 
 void bundle_subtrees(const Structure& structure, std::span<const Assignment> assignments,
-                     Distribution& distribution) {
+                     const TopIndex& index_in_top, Distribution& distribution) {
   const auto whole_tree = static_cast<Index>(distribution.top.size());
   std::map<std::pair<Index, int>, std::vector<Index>> siblings;
   for (const auto& [root, rank, ranks] : assignments) {
     if (ranks > 1) continue;
-    const Index parent = structure.updates(root) == 0
-                             ? whole_tree
-                             : index_in(distribution.top, structure.parent[root]);
+    const Index parent =
+        structure.updates(root) == 0 ? whole_tree : index_in_top.at(structure.parent[root]);
     siblings[{parent, rank}].push_back(root);
   }
   Bundler bundler(structure, distribution.bundles);
@@ -101,11 +97,14 @@ void bundle_subtrees(const Structure& structure, std::span<const Assignment> ass
 
 Distribution distribute(const Structure& structure, int ranks, Device device) {
   std::vector<Assignment> assignments = map_proportionally(structure, ranks, device);
-  std::ranges::sort(assignments, {}, &Assignment::front);
+  // Two halves of a range have equally much to do alone, but not before each front that they share.
+  std::ranges::sort(assignments, {},
+                    [](const Assignment& a) { return std::pair(a.ranks, a.front); });
 
   Distribution distribution;
   distribution.ranks = ranks;
   std::map<std::pair<int, int>, int> turns;
+  TopIndex index_in_top{{none, none}};
   Index corners = 0;
   for (const Assignment& top : assignments) {
     if (top.ranks == 1) continue;
@@ -113,12 +112,13 @@ Distribution distribute(const Structure& structure, int ranks, Device device) {
     FrontGrid grid = grid_for(structure, top, device, turn);
     grid.first_corner = corners % top.ranks;
     corners += 1 + (structure.pivots(top.front) - 1) / grid.factor_strip_width();
+    index_in_top[top.front] = static_cast<Index>(distribution.top.size());
     distribution.top.push_back({top.front, none, grid});
   }
   for (Distribution::Top& top : distribution.top) {
-    top.parent = index_in(distribution.top, structure.parent[top.front]);
+    top.parent = index_in_top.at(structure.parent[top.front]);
   }
-  bundle_subtrees(structure, assignments, distribution);
+  bundle_subtrees(structure, assignments, index_in_top, distribution);
 
   distribution.first_descendant.resize(structure.fronts());
   for (Index f = 0; f < structure.fronts(); ++f) {

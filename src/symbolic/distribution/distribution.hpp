@@ -12,7 +12,7 @@ namespace corbel::distribution {
 
 /// Whole subtrees go to single ranks, and each *top front* above them to a grid. A front's ranks
 /// are among its parent's, and any two grids are on disjoint or nested ranges of ranks. Grids on
-/// the same range have the same shape. So ranks that each take their fronts in ascending order
+/// the same range have the same shape. So ranks that each take their fronts in the order of `top`
 /// never wait for each other in a circle. A rank may get nothing.
 struct Distribution {
   /// Subtrees with one parent, which a rank factors as one Structure.
@@ -29,7 +29,7 @@ struct Distribution {
 
   int ranks = 1;
   std::vector<Bundle> bundles;  ///< by parent, and whole trees last
-  std::vector<Top> top;         ///< ascending
+  std::vector<Top> top;         ///< those on fewer ranks first, and children first
   /// front -> the first front of its subtree.
   Array<Index> first_descendant;
 };

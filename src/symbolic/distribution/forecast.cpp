@@ -2,103 +2,105 @@
 #include "symbolic/distribution/forecast.hpp"
 
 #include <algorithm>
-#include <numeric>
+
+#include "symbolic/distribution/local_sizes.hpp"
 
 namespace corbel::distribution {
 namespace {
 
-/// Panels are this wide or a block, and two are on their way along each axis.
-constexpr Index panel_width = 128;
-constexpr Offset panels_at_once = 2;
+/// Along each axis two panels are on their way, and one is being packed or unpacked.
+constexpr Offset panels_at_once = 3;
 
-/// Of a Cholesky factorization's columns whose heights go from `updates` + 1 to `order`.
-double cholesky_flops(double order, double updates) {
-  const auto squares = [](double m) { return m * (m + 1) * (2 * m + 1) / 6; };
-  return squares(order) - squares(updates);
-}
+/// What a rank has of the blocks of L or of U: in the pivots' own lines, and beyond them.
+struct FactorEntries {
+  double inner = 0;
+  double outer = 0;
+};
 
-Offset sum(std::span<const Offset> sizes) {
-  return std::accumulate(sizes.begin(), sizes.end(), Offset{0});
-}
+/// One rank's flops and messages in the elimination of a top front.
+struct Elimination {
+  double flops = 0;
+  double sent = 0;
 
-/// One rank's part of the rectangles of a front.
-class LocalSizes {
- public:
-  LocalSizes(const FrontGrid& grid, int rank) : grid_(grid), member_(rank - grid.first_rank) {}
-
-  [[nodiscard]] Offset rows(Index begin, Index end) const {
-    return held(begin, end, grid_.rows, member_ / grid_.columns - grid_.source_row);
-  }
-  [[nodiscard]] Offset columns(Index begin, Index end) const {
-    return held(begin, end, grid_.columns, member_ % grid_.columns - grid_.source_column);
-  }
-
-  /// The strips of the square on the lines [begin, end), or of its lower triangle.
-  [[nodiscard]] std::vector<Offset> strips(Index begin, Index end, Index width, bool lower) const {
-    std::vector<Offset> sizes;
-    for (Index j = begin; j < end; j += width) {
-      sizes.push_back(rows(lower ? j : begin, end) * columns(j, std::min(j + width, end)));
+  Elimination(const TopFront& front, const LocalSizes& local, bool symmetric) {
+    FactorEntries l;
+    FactorEntries u;
+    const Index pivots = front.pivots;
+    const Index order = front.order();
+    for (Index k = 0; k < order; ++k) {
+      const auto in_column = [&](Index end) {
+        return local.columns(k, k + 1) * local.rows(k, end);
+      };
+      const auto in_row = [&](Index end) {
+        return local.rows(k, k + 1) * local.columns(k + 1, end);
+      };
+      const auto column = static_cast<double>(in_column(order));
+      const auto row = static_cast<double>(symmetric ? 0 : in_row(order));
+      flops += (column + row) * (k < pivots ? 2.0 * k + 1 : 2.0 * pivots);
+      if (k >= pivots) continue;
+      l.inner += static_cast<double>(in_column(pivots));
+      l.outer += column - static_cast<double>(in_column(pivots));
+      if (symmetric) continue;
+      u.inner += static_cast<double>(in_row(pivots));
+      u.outer += row - static_cast<double>(in_row(pivots));
     }
-    return sizes;
-  }
 
- private:
-  [[nodiscard]] Offset held(Index begin, Index end, int places, int place) const {
-    const Offset cycle = Offset{grid_.block} * places;
-    const Offset start = Offset{(place + places) % places} * grid_.block;
-    const auto below = [&](Index i) {
-      return i / cycle * grid_.block + std::clamp<Offset>(i % cycle - start, 0, grid_.block);
-    };
-    return below(end) - below(begin);
+    // The entries beyond the pivots travel again for the update block.
+    const double along_row = front.grid.columns - 1;
+    const double along_column = front.grid.rows - 1;
+    sent = (l.inner + 2 * l.outer) * along_row;
+    if (symmetric) {
+      sent += (l.inner + l.outer) * (front.grid.rows - 1.0 / front.grid.columns);
+      return;
+    }
+    // One rank searches a panel for pivots, and U's rows travel for the solve and the product.
+    sent += 2 * (l.inner + l.outer) * (1 - 1.0 / front.grid.size()) +
+            (order > pivots ? l.inner * along_row : 0) + (2 * u.inner + 3 * u.outer) * along_column;
   }
-
-  FrontGrid grid_;
-  int member_;
 };
 
 class Rehearsal {
  public:
   Rehearsal(const Share& share, int scalar_bytes) : share_(share), scalar_bytes_(scalar_bytes) {}
 
-  void factor_subtree(const Subtree& subtree, const SubtreeBytes& bytes) {
-    const Index border = subtree.structure->border;
-    const Index width = subtree.parent == none ? 1 : share_.fronts[subtree.parent].grid.block;
-    from_subtrees_.push_back(LocalSizes({}, 0).strips(0, border, width, share_.symmetric));
-    hold(bytes.kept / scalar_bytes_ + sum(from_subtrees_.back()),
-         (bytes.peak - bytes.kept) / scalar_bytes_ + Offset{border} * std::min(width, border));
-    flops_ += sides() * subtree.structure->cholesky_flops;
+  /// In every factorization but the first, all subtrees hold their factors from the start.
+  void factor_subtrees(const std::function<SubtreeBytes(const Structure&)>& subtree_bytes) {
+    for (const Subtree& subtree : share_.subtrees) {
+      const SubtreeBytes bytes = subtree_bytes(*subtree.structure);
+      const Index border = subtree.structure->border;
+      const Index width = share_.strip_width(subtree);
+      from_subtrees_.push_back(LocalSizes({}, 0).strips(0, border, width, share_.symmetric));
+      peak_ += bytes.kept / scalar_bytes_;
+      hold(bytes.kept / scalar_bytes_ + sum(from_subtrees_.back()),
+           (bytes.peak - bytes.kept) / scalar_bytes_ + Offset{border} * std::min(width, border));
+    }
   }
 
   void factor_front(const TopFront& front) {
     const FrontGrid& grid = front.grid;
     const LocalSizes local(grid, share_.rank);
-    const Index order = front.order();
-    Offset summed = local.rows(0, order) * local.columns(0, front.pivots);
-    if (!share_.symmetric)
-      summed += local.rows(0, front.pivots) * local.columns(front.pivots, order);
-    from_fronts_.push_back(
-        local.strips(front.pivots, order, grid.update_strip_width(), share_.symmetric));
+    const Offset summed = local.summed(front, share_.symmetric);
+    from_fronts_.push_back(local.update_strips(front, share_.symmetric));
 
     held_ += summed;
     assemble(front, from_fronts_.back());
-    const Offset lines = local.rows(0, order) + local.columns(0, order);
-    hold(0, panels_at_once * lines * std::min(front.pivots, std::max(panel_width, grid.block)));
+    const Offset lines = local.rows(0, front.order()) + local.columns(0, front.order());
+    const bool is_wide = grid.columns == 1 ? front.updates() > 0 : !share_.symmetric;
+    hold(0, panels_at_once * lines *
+                std::min(front.pivots, is_wide ? grid.panel_width() : grid.block));
     keep_factors(front, local, summed);
 
-    const double ranks = grid.size();
-    const double panel = front.pivots * (front.updates() + front.pivots / 2.0);
-    flops_ += sides() * cholesky_flops(order, front.updates()) / ranks;
-    sent_ += panel * (grid.rows + grid.columns - 2) / ranks;
+    const Elimination elimination(front, local, share_.symmetric);
+    flops_ += elimination.flops;
+    sent_ += elimination.sent;
   }
 
   [[nodiscard]] Forecast result() const {
-    return {peak_ * scalar_bytes_, packed_size(share_), flops_,
+    return {peak_ * scalar_bytes_, packed_size(share_), flops_ + share_.subtree_flops(),
             static_cast<Offset>(sent_) * scalar_bytes_};
   }
 
  private:
-  [[nodiscard]] double sides() const { return share_.symmetric ? 1 : 2; }
-
   void hold(Offset lasting, Offset passing) {
     held_ += lasting;
     peak_ = std::max(peak_, held_ + passing);
@@ -111,7 +113,7 @@ class Rehearsal {
       Offset parcels = 0;
       busy = 0;
       for (const Child& child : front.children) {
-        const Index step = child.is_top ? child.grid.update_strip_width() : front.grid.block;
+        const Index step = front.strip_width(child);
         const Offset first = round * step;
         const Offset lines = std::ssize(child.rows_in_parent);
         if (first >= lines) continue;
@@ -143,7 +145,11 @@ class Rehearsal {
       used += local.rows(end, front.order()) * local.columns(first, end);
       if (!share_.symmetric) used += local.rows(first, end) * local.columns(end, front.order());
       const int owner = front.grid.first_rank + front.grid.corner_member(first / width);
-      if (owner == share_.rank) hold(Offset{end - first} * (end - first), 0);
+      if (owner == share_.rank) {
+        hold(Offset{end - first} * (end - first), 0);
+      } else {
+        sent_ += static_cast<double>(local.rows(first, end) * local.columns(first, end));
+      }
     }
     if (static_cast<double>(used) >= least_fill * static_cast<double>(summed)) return;
     hold(used, 0);
@@ -166,9 +172,7 @@ class Rehearsal {
 Forecast forecast(const Share& share, int scalar_bytes,
                   const std::function<SubtreeBytes(const Structure&)>& subtree_bytes) {
   Rehearsal rehearsal(share, scalar_bytes);
-  for (const Subtree& subtree : share.subtrees) {
-    rehearsal.factor_subtree(subtree, subtree_bytes(*subtree.structure));
-  }
+  rehearsal.factor_subtrees(subtree_bytes);
   for (const TopFront& front : share.fronts) rehearsal.factor_front(front);
   return rehearsal.result();
 }

@@ -19,7 +19,7 @@ struct Forecast {
   Offset share_bytes = 0;  ///< the Share itself, in host memory
   /// Multiplications and additions of scalars, with the zeros that fronts are padded with.
   double flops = 0;
-  /// Sent to other ranks during one factorization, if all pass on as much of a panel as they take.
+  /// Sent to other ranks during one factorization.
   Offset traffic_bytes = 0;
 };
 

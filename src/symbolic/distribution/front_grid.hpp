@@ -7,6 +7,9 @@
 
 namespace corbel::distribution {
 
+/// The least order of a block of a top front.
+inline constexpr Index least_block = 32;
+
 /// The ranks from `first_rank` on, as a grid that is numbered along its rows. Square blocks of a
 /// front are dealt over it cyclically, from the place (`source_row`, `source_column`).
 struct FrontGrid {
@@ -30,6 +33,8 @@ struct FrontGrid {
   /// The rank that holds the front's pivot rows of a vector.
   [[nodiscard]] int leader() const { return owner(0, 0); }
 
+  /// The most pivots in one step of the elimination.
+  [[nodiscard]] Index panel_width() const { return std::max(2 * block, 128); }
   /// Update blocks are kept in strips of this many columns. A rank's columns of a strip make one
   /// matrix product, which is slow if much narrower than 256.
   [[nodiscard]] Index update_strip_width() const { return block * columns * (block < 256 ? 2 : 1); }

@@ -8,6 +8,7 @@
 #include <set>
 
 #include "symbolic/distribution/bisection.hpp"
+#include "symbolic/distribution/front_grid.hpp"
 #include "symbolic/time_model.hpp"
 
 namespace corbel::distribution {

@@ -9,9 +9,6 @@
 
 namespace corbel::distribution {
 
-/// The least order of a block of a top front.
-inline constexpr Index least_block = 32;
-
 /// A top front, or with one rank the root of a subtree.
 struct Assignment {
   Index front = none;

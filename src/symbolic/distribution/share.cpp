@@ -103,6 +103,12 @@ class SubtreeCopier {
 
 }  // namespace
 
+double Share::subtree_flops() const {
+  double flops = 0;
+  for (const Subtree& subtree : subtrees) flops += subtree.structure->cholesky_flops;
+  return symmetric ? flops : 2 * flops;
+}
+
 ShareMaker::ShareMaker(const Structure& structure, Distribution distribution)
     : structure_(structure), distribution_(std::move(distribution)) {
   const auto values = static_cast<Offset>(structure.slots.size());

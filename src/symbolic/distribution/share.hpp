@@ -44,6 +44,10 @@ struct TopFront {
 
   [[nodiscard]] Index updates() const { return static_cast<Index>(update_positions.size()); }
   [[nodiscard]] Index order() const { return pivots + updates(); }
+  /// A child's update block arrives in strips of this many columns.
+  [[nodiscard]] Index strip_width(const Child& child) const {
+    return child.is_top ? child.grid.update_strip_width() : grid.block;
+  }
 };
 
 struct Share {
@@ -60,6 +64,13 @@ struct Share {
   /// The rows of a vector that this rank holds: the pivots of each subtree in turn, and then those
   /// of each top front that it leads. Every position is on exactly one rank.
   Array<Index> positions;
+
+  /// The subtree's update block goes to its parent in strips of this many columns.
+  [[nodiscard]] Index strip_width(const Subtree& subtree) const {
+    return subtree.parent == none ? 1 : fronts[subtree.parent].strip_width(Child{});
+  }
+  /// With the zeros that fronts are padded with.
+  [[nodiscard]] double subtree_flops() const;
 };
 
 /// Cuts a Structure, which must outlive it, into shares, one at a time.

@@ -1,6 +1,6 @@
 # The same tests of the distributed factors run on CPUs, on the emulator and on a GPU.
-add_library(corbel_fronts_tests OBJECT factors_test.cpp layouts.cpp)
-target_link_libraries(corbel_fronts_tests PUBLIC corbel_distributed corbel_test_support)
+add_library(corbel_fronts_tests OBJECT costs_test.cpp factors_test.cpp layouts.cpp)
+target_link_libraries(corbel_fronts_tests PUBLIC corbel_distributed corbel_solver corbel_test_support)
 
 set(emulated ${PROJECT_SOURCE_DIR}/src/numeric/distributed/cuda/card.cpp)
 add_library(corbel_distributed_gpu_emulated STATIC ${emulated})

@@ -36,7 +36,6 @@ class CudaCard final : public Card {
   [[nodiscard]] Offset capacity() const override { return capacity_; }
   [[nodiscard]] Offset held_bytes() const override { return context_.held_bytes(); }
   [[nodiscard]] Offset peak_bytes() const override { return context_.peak_bytes(); }
-  [[nodiscard]] int sweep_width() const override { return cuda::sweep_width; }
 
   AnyFactors resident_factors(Type type, std::shared_ptr<const Structure> structure) override {
     return visit(type, [&]<class T>(T) {
