@@ -1,4 +1,4 @@
-// MUMPS without MPI, for every kind of matrix. It takes a Hermitian one as general.
+// MUMPS, with MPI or without, for every kind of matrix. It takes a Hermitian one as general.
 #include <stdexcept>
 
 #include <dmumps_c.h>
