@@ -9,5 +9,5 @@ endforeach()
 
 add_executable(corbel_products_bench gemv.cpp main.cpp matmul.cpp solve.cpp spmv.cpp support.cpp)
 target_link_libraries(corbel_products_bench PRIVATE corbel::corbel corbel_bench_support ${vendors}
-                                                    CUDA::cudart_static)
+                                                    CUDA::cudart_static OpenMP::OpenMP_CXX)
 target_compile_options(corbel_products_bench PRIVATE $<$<CONFIG:Release>:-O1>)

@@ -2,6 +2,8 @@
 // A = U Σ Vᵀ with random orthogonal U and V, and singular values that fall geometrically to 1e-3.
 #include <corbel/dense_solve.hpp>
 
+#include <algorithm>
+
 #include <curand.h>
 #include <cusolverDn.h>
 
@@ -94,23 +96,29 @@ double time_vendor(cusolverDnHandle_t handle, int n, const Memory& a, const Memo
   return seconds;
 }
 
-/// Row by row, on the host, a column of A at a time.
+/// Row by row, on the host, some columns of A at a time.
 double backward_error(int n, const Memory& a, const std::vector<double>& b,
                       const std::vector<double>& x) {
+  constexpr int columns_at_once = 64;
+  if (!std::ranges::all_of(x, [](double entry) { return std::isfinite(entry); })) return HUGE_VAL;
   std::vector<long double> r(b.begin(), b.end());
   std::vector<double> norms(n);
-  std::vector<double> column(n);
-  double size = 0;
-  for (std::int64_t j = 0; j < n; ++j) {
-    if (!std::isfinite(x[j])) return HUGE_VAL;
-    size = std::max(size, std::abs(x[j]));
-    REQUIRE(
-        cudaMemcpy(column.data(), a.data<double>() + j * n, n * sizeof(double), cudaMemcpyDefault));
+  std::vector<double> columns(std::int64_t{n} * columns_at_once);
+  for (std::int64_t first = 0; first < n; first += columns_at_once) {
+    const std::int64_t count = std::min<std::int64_t>(columns_at_once, n - first);
+    REQUIRE(cudaMemcpy(columns.data(), a.data<double>() + first * n, count * n * sizeof(double),
+                       cudaMemcpyDefault));
+#pragma omp parallel for
     for (int i = 0; i < n; ++i) {
-      r[i] -= column[i] * x[j];
-      norms[i] += std::abs(column[i]);
+      long double rest = r[i];
+      for (std::int64_t j = 0; j < count; ++j) {
+        rest -= static_cast<long double>(columns[j * n + i]) * x[first + j];
+        norms[i] += std::abs(columns[j * n + i]);
+      }
+      r[i] = rest;
     }
   }
+  const double size = std::abs(std::ranges::max(x, {}, [](double v) { return std::abs(v); }));
   double worst = 0;
   for (int i = 0; i < n; ++i) {
     worst =

@@ -24,7 +24,7 @@ struct RowShare {
 };
 
 CORBEL_DEVICE RowShare share_of_segment(const CsrRows& rows, Index segment) {
-  if (segment >= rows.segment_count) return {};
+  if (segment >= rows.segment_count) return {.lanes = 32};
   const RowSegment cut = rows.segments[segment];
   const Offset begin = rows.starts[cut.row] + Offset{cut.index} * segment_entries;
   const Offset end = min(rows.starts[cut.row + 1], begin + segment_entries);
@@ -58,27 +58,43 @@ CORBEL_DEVICE void for_each_share(const CsrRows& rows, unsigned block, Body&& bo
   }
 }
 
+/// Calls `body(share)` once in every thread, of `rows.single_pass_blocks()` blocks. With no loop
+/// around it, and a copy for each kind of row, a small body fits the registers of a full SM.
+template <class Body>
+CORBEL_DEVICE void with_share(const CsrRows& rows, unsigned block, Body&& body) {
+  if (block < rows.segment_blocks) {
+    body(share_of_segment(rows, block * spmv_warps + threadIdx.x / 32));
+  } else {
+    body(
+        share_of_short_row(rows, Offset{block - rows.segment_blocks} * spmv_threads + threadIdx.x));
+  }
+}
+
 /// Calls `body(k, column, value)` on a share's entries. So that several loads are in flight at once
 /// it pads them with zeros, whose `k` is `none` and whose column is one of the row's.
 template <class V, class Body>
 CORBEL_DEVICE void for_each_entry(const CsrRows& rows, const V* values, const RowShare& share,
                                   Body&& body) {
   constexpr int batch = 4;
+  const auto count = static_cast<int>(share.end - share.first);
+  const Index* columns = rows.columns + share.first;
+  values += share.first;
 #pragma unroll 1
-  for (Offset k = share.first; k < share.end; k += batch * share.lanes) {
-    Offset place[batch];
+  for (int k = 0; k < count; k += batch * share.lanes) {
     Index column[batch];
     V value[batch];
 #pragma unroll
     for (int j = 0; j < batch; ++j) {
-      const bool real = j == 0 || k + j * share.lanes < share.end;
-      place[j] = real ? k + j * share.lanes : none;
-      column[j] = real ? rows.columns[place[j]] : none;
-      value[j] = real ? values[place[j]] : V(0);
+      const int place = k + j * share.lanes;
+      const bool real = j == 0 || place < count;
+      column[j] = real ? columns[place] : none;
+      value[j] = real ? values[place] : V(0);
     }
 #pragma unroll
     for (int j = 0; j < batch; ++j) {
-      body(place[j], place[j] == none ? column[0] : column[j], value[j]);
+      const bool real = j == 0 || column[j] != none;
+      body(real ? share.first + k + j * share.lanes : Offset{none}, real ? column[j] : column[0],
+           value[j]);
     }
   }
 }

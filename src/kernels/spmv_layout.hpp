@@ -50,6 +50,10 @@ struct CsrRows {
   Index split_segments = 0;
   unsigned segment_blocks = 0;
   unsigned blocks = 0;
+
+  [[nodiscard]] Offset single_pass_blocks() const {
+    return segment_blocks + ((Offset{n} << lane_bits) + spmv_threads - 1) / spmv_threads;
+  }
 };
 
 }  // namespace corbel::cuda

@@ -48,6 +48,16 @@ T entry(T value) {
   return value;
 }
 
+/// sums += A x, for `Count` columns without gaps.
+template <int Count, bool Absolute, class T>
+void add_columns(const T* a, Offset stride, Offset rows, const T* x, T* __restrict sums) {
+  for (Offset i = 0; i < rows; ++i) {
+    T sum = sums[i];
+    for (int j = 0; j < Count; ++j) sum += times(entry<Absolute>(a[i + j * stride]), x[j]);
+    sums[i] = sum;
+  }
+}
+
 /// sums += A x, for a block of at most `block_terms` columns.
 template <bool Absolute, class T>
 void add_block(const T* a, Offset row_stride, Offset column_stride, Offset rows, Offset columns,
@@ -73,10 +83,14 @@ void add_block(const T* a, Offset row_stride, Offset column_stride, Offset rows,
   for (Offset first = 0; first < rows; first += most_rows) {
     const Offset count = std::min(most_rows, rows - first);
     std::fill_n(partial, count, T(0));
-    for (Offset j = 0; j < columns; ++j) {
-      const T* column = a + first + j * column_stride;
-      const T factor = x[j];
-      for (Offset i = 0; i < count; ++i) partial[i] += times(entry<Absolute>(column[i]), factor);
+    constexpr int together = 4;  // columns for each load and store of the sums
+    Offset j = 0;
+    for (; j + together <= columns; j += together) {
+      add_columns<together, Absolute>(a + first + j * column_stride, column_stride, count, x + j,
+                                      partial);
+    }
+    for (; j < columns; ++j) {
+      add_columns<1, Absolute>(a + first + j * column_stride, column_stride, count, x + j, partial);
     }
     for (Offset i = 0; i < count; ++i) sums[first + i] += partial[i];
   }

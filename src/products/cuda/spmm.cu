@@ -16,10 +16,24 @@ struct Arguments {
   unsigned groups;  ///< of columns
 };
 
+#if __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000
+constexpr int threads_per_sm = 2048;
+#else
+constexpr int threads_per_sm = 1024;
+#endif
+
+/// The product is bound by the loads in flight, so an SM takes as many threads as their sums allow.
+template <class V, int Width>
+constexpr int blocks_per_sm = (Width * sizeof(V) <= 8    ? threads_per_sm
+                               : Width * sizeof(V) <= 32 ? 1024
+                                                         : 512) /
+                              spmv_threads;
+
 /// Neighbouring blocks take the same rows for different groups of `Width` columns, so that A comes
 /// from the cache for all but the first. A lane's few terms are summed in V, and a row's in double.
 template <class V, int Width>
-__global__ void __launch_bounds__(spmv_threads) spmm(const __grid_constant__ Arguments<V> a) {
+__global__ void __launch_bounds__(spmv_threads, blocks_per_sm<V, Width>)
+    spmm(const __grid_constant__ Arguments<V> a) {
   constexpr int count = Width * parts_of<V>;
   const StridedView<const V>& x = a.vectors.x;
   const unsigned group = Width == 1 ? 0 : blockIdx.x % a.groups;
@@ -28,32 +42,31 @@ __global__ void __launch_bounds__(spmv_threads) spmm(const __grid_constant__ Arg
   const Offset earlier_segments = Offset{group} * a.rows.split_segments;
   const SplitSums split{a.workspace.sums + earlier_segments * count,
                         a.workspace.arrivals + earlier_segments};
-  for_each_share(
-      a.rows, Width == 1 ? blockIdx.x : blockIdx.x / a.groups, [&](const RowShare& share) {
-        V terms[Width] = {};
-        for_each_entry(a.rows, a.values, share, [&](Offset k, Index column, V value) {
-          const V* row = x.data + column * x.row_stride + first * x.column_stride;
+  with_share(a.rows, Width == 1 ? blockIdx.x : blockIdx.x / a.groups, [&](const RowShare& share) {
+    V terms[Width] = {};
+    for_each_entry(a.rows, a.values, share, [&](Offset k, Index column, V value) {
+      const V* row = x.data + column * x.row_stride + first * x.column_stride;
 #pragma unroll
-          for (int j = 0; j < Width; ++j) {
-            // Padding must not multiply x, which may be infinite.
-            const V factor = k != none && j < width ? row[j * x.column_stride] : V(0);
-            terms[j] = multiply_add(conjugate_if(a.vectors.entries == Entries::conjugated, value),
-                                    factor, terms[j]);
-          }
-        });
-        double sums[count];
+      for (int j = 0; j < Width; ++j) {
+        // Padding must not multiply x, which may be infinite.
+        const V factor = k != none && j < width ? row[j * x.column_stride] : V(0);
+        terms[j] = multiply_add(conjugate_if(a.vectors.entries == Entries::conjugated, value),
+                                factor, terms[j]);
+      }
+    });
+    double sums[count];
 #pragma unroll
-        for (int j = 0; j < Width; ++j) {
-          sums[j * parts_of<V>] = real_part(terms[j]);
-          if constexpr (has_imaginary_part<V>) sums[2 * j + 1] = terms[j].im;
-        }
-        if (!add_across_row(sums, share, split)) return;
+    for (int j = 0; j < Width; ++j) {
+      sums[j * parts_of<V>] = real_part(terms[j]);
+      if constexpr (has_imaginary_part<V>) sums[2 * j + 1] = terms[j].im;
+    }
+    if (!add_across_row(sums, share, split)) return;
 #pragma unroll
-        for (int j = 0; j < Width; ++j) {
-          if (j < width)
-            a.vectors.write(share.row, first + j, V(join_parts<V>(sums + j * parts_of<V>)));
-        }
-      });
+    for (int j = 0; j < Width; ++j) {
+      if (j < width)
+        a.vectors.write(share.row, first + j, V(join_parts<V>(sums + j * parts_of<V>)));
+    }
+  });
 }
 
 template <class T>
@@ -65,8 +78,8 @@ cudaError_t launch_columns(const CsrRows& rows, const void* values, const Vector
   for (Offset first = 0; first < task.y.columns && status == cudaSuccess; first += most) {
     const Offset count = std::min(most, task.y.columns - first);
     const Offset groups = pieces(count, spmm_width);
-    status = launch_blocks(count == 1 ? spmm<V, 1> : spmm<V, spmm_width>, rows.blocks * groups,
-                           spmv_threads, 0, stream,
+    status = launch_blocks(count == 1 ? spmm<V, 1> : spmm<V, spmm_width>,
+                           rows.single_pass_blocks() * groups, spmv_threads, 0, stream,
                            {rows, static_cast<const V*>(values), vectors_of<T>(task, first, count),
                             workspace, static_cast<unsigned>(groups)});
   }
