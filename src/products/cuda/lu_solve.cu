@@ -7,7 +7,7 @@ namespace corbel::products::gpu {
 namespace {
 
 constexpr int side = panel_width;
-constexpr int triangle_threads = 64;
+constexpr int triangle_warps = widest_triangle / side;
 constexpr int sweep_warps = 4;
 
 struct Triangle {
@@ -16,51 +16,80 @@ struct Triangle {
   bool upper;
 };
 
-/// A thread solves for one column, 32 rows at a time. U is read backwards, which makes it lower.
 template <class T>
-__global__ void __launch_bounds__(triangle_threads)
+struct TriangleMemory {
+  Run<T, side> blocks[triangle_warps][side];  ///< each warp's, by rows, with the diagonal inverted
+  T solved[side][warp_size];
+};
+
+/// A block solves for 32 columns, a lane for each. Warp w keeps 32 rows of them: it subtracts what
+/// each earlier warp has solved, and then takes its turn. U is read backwards, which makes it
+/// lower.
+template <class T>
+__global__ void __launch_bounds__(triangle_warps* warp_size)
     solve_triangle(const __grid_constant__ Triangle g) {
+  auto& memory = *shared_memory<TriangleMemory<T>>();
   const auto size = static_cast<int>(g.square.rows);
   const auto place = [&](int i) { return g.upper ? size - 1 - i : i; };
-  const bool real = thread_in_grid() < g.x.columns;
-  const auto unknown = [&](int i) -> T& {
-    return static_cast<T*>(g.x.data)[place(i) * g.x.row_stride + thread_in_grid()];
+  const int first = warp_index() * side;
+  const Offset column = Offset{blockIdx.x} * warp_size + lane_index();
+  const auto is_real = [&](int r) { return column < g.x.columns && first + r < size; };
+  const auto unknown = [&](int r) -> T& {
+    return static_cast<T*>(g.x.data)[place(first + r) * g.x.row_stride + column];
   };
-  auto* block = shared_memory<Run<T, side>>();  // by columns, with the diagonal inverted
-#pragma unroll 1
-  for (int first = 0; first < size; first += side) {
-    T x[side];
+  Run<T, side>* block = memory.blocks[warp_index()];
+  const auto load_block = [&](int turn) {
+    const int j = turn * side + lane_index();
+    T entries[side];
 #pragma unroll
-    for (int i = 0; i < side; ++i) x[i] = real && first + i < size ? unknown(first + i) : 0;
+    for (int r = 0; r < side; ++r) {
+      const int i = first + r;
+      const bool stored = i < size && (j < i || (j == i && g.upper));
+      entries[r] = stored ? *static_cast<const T*>(address_of(g.square, 0, place(i), place(j)))
+                          : T(j == i ? 1 : 0);
+    }
+    __syncwarp();
+#pragma unroll
+    for (int r = 0; r < side; ++r) block[r].at[lane_index()] = entries[r];
+    T& diagonal = block[lane_index()].at[lane_index()];
+    if (turn == warp_index()) diagonal = 1 / diagonal;
+    __syncwarp();
+  };
+
+  T x[side];
+#pragma unroll
+  for (int r = 0; r < side; ++r) x[r] = is_real(r) ? unknown(r) : 0;
 #pragma unroll 1
-    for (int earlier = 0; earlier <= first; earlier += side) {
-      __syncthreads();
-      const int i = first + lane_index();
-#pragma unroll 4
-      for (int k = warp_index(); k < side; k += triangle_threads / warp_size) {
-        const int j = earlier + k;
-        T entry = 0;
-        if (i < size && j <= i)
-          entry = *static_cast<const T*>(address_of(g.square, 0, place(i), place(j)));
-        block[k].at[lane_index()] = i != j ? entry : g.upper && i < size ? 1 / entry : 1;
+  for (int turn = 0; turn < warp_count(); ++turn) {
+    if (turn <= warp_index()) load_block(turn);
+    if (turn == warp_index()) {
+#pragma unroll
+      for (int r = 0; r < side; ++r) {
+#pragma unroll
+        for (int k = 0; k < r; ++k) x[r] = std::fma(-block[r].at[k], x[k], x[r]);
+        x[r] *= block[r].at[r];
+        memory.solved[r][lane_index()] = x[r];
+        if (is_real(r)) unknown(r) = x[r];
       }
-      __syncthreads();
-      if (earlier == first || !real) continue;
+    }
+    __syncthreads();
+    if (turn < warp_index()) {
 #pragma unroll 4
       for (int k = 0; k < side; ++k) {
-        const T known = unknown(earlier + k);
+        const T known = memory.solved[k][lane_index()];
 #pragma unroll
-        for (int r = 0; r < side; ++r) x[r] = std::fma(-block[k].at[r], known, x[r]);
+        for (int r = 0; r < side; ++r) x[r] = std::fma(-block[r].at[k], known, x[r]);
       }
     }
-#pragma unroll
-    for (int k = 0; k < side; ++k) {
-      x[k] *= block[k].at[k];
-#pragma unroll
-      for (int r = k + 1; r < side; ++r) x[r] = std::fma(-block[k].at[r], x[k], x[r]);
-      if (real && first + k < size) unknown(first + k) = x[k];
-    }
+    __syncthreads();
   }
+}
+
+template <class T>
+cudaError_t launch_triangle_as(const Triangle& triangle, cudaStream_t stream) {
+  return launch_blocks(solve_triangle<T>, pieces(triangle.x.columns, warp_size),
+                       static_cast<int>(round_up(triangle.square.rows, side)),
+                       sizeof(TriangleMemory<T>), stream, triangle);
 }
 
 struct SweepCounters {
@@ -161,9 +190,8 @@ cudaError_t launch_sweeps_as(const Lu& lu, void* x, void* workspace, cudaStream_
 
 cudaError_t launch_triangle(const MatmulInput& square, bool upper, const MatmulOutput& x,
                             cudaStream_t stream) {
-  return launch_blocks(x.type == Element::f64 ? solve_triangle<double> : solve_triangle<float>,
-                       pieces(x.columns, triangle_threads), triangle_threads,
-                       std::size_t{side} * side * bytes_of(x.type), stream, {square, x, upper});
+  return (x.type == Element::f64 ? launch_triangle_as<double>
+                                 : launch_triangle_as<float>)({square, x, upper}, stream);
 }
 
 Offset sweep_workspace(const Lu& lu) {
