@@ -38,7 +38,9 @@ class Options(TypedDict, total=False):
     regularization_size: float
     threads: int
     memory_limit: int
-    """Bytes on the device that factors."""
+    """Bytes on the device that factors. A GPU keeps what does not fit in host memory."""
+    devices: Integers
+    """The GPUs that factor together, by CUDA's numbers."""
     schur_rows: Integers
     """The rows and columns of the Schur complement."""
 
@@ -116,3 +118,5 @@ class Report:
     analysis_seconds: float
     factor_seconds: float
     solve_seconds: float
+    host_factor_bytes: int = 0
+    """What a GPU keeps of the factors in host memory."""

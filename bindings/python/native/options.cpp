@@ -57,6 +57,8 @@ void set(Options& options, std::string_view key, nb::handle value) {
     take(options.threads);
   } else if (key == "memory_limit") {
     take(options.memory_limit);
+  } else if (key == "devices") {
+    take(options.devices);
   } else if (key == "schur_rows") {
     take(options.schur_rows);
   } else {
@@ -102,6 +104,7 @@ nb::dict to_dict(const Report& report) {
   result["analysis_seconds"] = report.seconds.analysis;
   result["factor_seconds"] = report.seconds.factor;
   result["solve_seconds"] = report.seconds.solve;
+  result["host_factor_bytes"] = report.host_factor_bytes;
   return result;
 }
 

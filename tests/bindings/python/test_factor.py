@@ -27,6 +27,17 @@ def test_refactors_values_matrices_and_new_patterns(library, random):
     assert factor.report.device == library.device
 
 
+def test_shares_the_factors_among_devices(library, random):
+    a, b = corbel.model_problem("poisson3d-10"), random.dense(1000)
+    alone = corbel.factorize(library.sparse(a), device=library.device)
+    shared = corbel.factorize(library.sparse(a), device=library.device, devices=[0, 0])
+    assert_allclose(a @ library.host(shared.solve(library.dense(b))), b, atol=1e-12)
+    assert shared.inertia() == alone.inertia()
+    assert shared.report.host_factor_bytes == 0
+    with pytest.raises(corbel.InputError, match="one device"):
+        shared.factorization()
+
+
 def test_sees_a_pattern_that_was_changed_in_place():
     a = scipy.sparse.csr_array(np.diag([1.0, 2.0]))
     factor = corbel.factorize(a)
