@@ -114,20 +114,20 @@ std::exception_ptr attempt(const std::function<void()>& work) {
 void together(const Communicator& communicator, const std::function<void()>& body) {
   Endpoint& endpoint = *communicator.endpoint();
   if (endpoint.in_routine) return body();
-  const Group world(communicator);
-  endpoint.in_routine = true;
+  endpoint.enter();
   const std::exception_ptr error = attempt(body);
   endpoint.in_routine = false;
 
   const Endpoint::Departure departure = endpoint.leave(error != nullptr);
   endpoint.rejoin();
   if (departure.any_failed || error) {
+    const Group world(communicator);
     raise_on_all(world, world.members(), communicator.transport(), error);
   }
   if (departure.unheard >= 0) {
     throw InputError(fmt::format(
         "rank {} sent data that rank {} did not expect; all ranks must make the same calls",
-        departure.unheard, world.rank()));
+        departure.unheard, communicator.rank()));
   }
 }
 

@@ -1,6 +1,7 @@
 #include "comm/endpoint.hpp"
 
 #include <algorithm>
+#include <new>
 
 #include <fmt/core.h>
 
@@ -10,6 +11,8 @@
 namespace corbel::comm {
 namespace {
 
+/// For a marker and a verdict to and from each rank, and their places in the queues.
+constexpr std::size_t reserve_bytes_per_rank = 8 << 10;
 constexpr Envelope seal_envelope{Tag::data, sizeof(std::uint64_t)};
 
 bool is_marker(Tag tag) { return tag == Tag::finished || tag == Tag::failed; }
@@ -50,7 +53,7 @@ auto Endpoint::guarded(Work work) {
 void Endpoint::start(Transfer& transfer, std::span<const Outgoing> sends,
                      std::span<const Incoming> receives) {
   if (has_left_) throw Released("a rank communicated after it had given the routine up");
-  transfer.is_sealed = seals && !transfer.place.on_device;
+  transfer.is_sealed = seals && !(transfer.place.on_device && route.direct);
   guarded([&] {
     if (transfer.place.on_device && route.direct) gpu::finish(transfer.place.stream);
     for (const Incoming& message : receives) {
@@ -143,7 +146,8 @@ bool Endpoint::take_next(int from) {
 /// An error goes to the message's own transfer: the wait may be another's, and must go on.
 void Endpoint::deliver(int from, const Envelope& envelope, const Expected& expected) {
   Transfer& transfer = *expected.transfer;
-  const bool is_staged = transfer.place.on_device && !route.direct;
+  const bool is_seal = expected.data == nullptr;
+  const bool is_staged = transfer.place.on_device && !route.direct && !is_seal;
   bool is_taken = false;
   try {
     if (envelope.tag != expected.envelope.tag || envelope.bytes != expected.envelope.bytes) {
@@ -155,10 +159,10 @@ void Endpoint::deliver(int from, const Envelope& envelope, const Expected& expec
     // The transfer holds the buffer, since a transport that breaks might still write to it.
     void* host = is_staged ? transfer.staged.emplace_back(staging_.borrow(envelope.bytes)).get()
                            : expected.data;
-    if (expected.data == nullptr) host = &peers_[from].sent_seal;
+    if (is_seal) host = &peers_[from].sent_seal;
     is_taken = true;
     transport_->take(from, envelope, host, {timeout});
-    if (transfer.is_sealed) check_seal(from, expected);
+    if (transfer.is_sealed) check_seal(from, expected, host);
     if (is_staged) {
       gpu::copy_and_finish(expected.data, host, envelope.bytes, transfer.place.stream);
       transfer.staged.pop_back();
@@ -171,10 +175,10 @@ void Endpoint::deliver(int from, const Envelope& envelope, const Expected& expec
   }
 }
 
-void Endpoint::check_seal(int from, const Expected& expected) {
+void Endpoint::check_seal(int from, const Expected& expected, const void* arrived) {
   Peer& peer = peers_[from];
   if (expected.data != nullptr) {
-    peer.found_seal = long_checksum(expected.data, expected.envelope.bytes);
+    peer.found_seal = long_checksum(arrived, expected.envelope.bytes);
   } else if (peer.found_seal != peer.sent_seal) {
     fail(*expected.transfer,
          std::make_exception_ptr(CommunicationError(
@@ -240,27 +244,44 @@ void Endpoint::wait(Transfer& transfer) {
   if (transfer.error) std::rethrow_exception(transfer.error);
 }
 
+void Endpoint::enter() {
+  in_routine = true;
+  if (!reserve_)
+    reserve_.reset(new (std::nothrow) char[reserve_bytes_per_rank * (traits().size + 1)]);
+}
+
+void Endpoint::send_marker(int to, Tag tag) {
+  try {
+    transport_->send(to, tag, nullptr, 0);
+  } catch (const std::bad_alloc&) {
+    reserve_.reset();
+    transport_->send(to, tag, nullptr, 0);
+  }
+  ++peers_[to].posted;
+}
+
 Endpoint::Departure Endpoint::leave(bool failed) {
   if (is_broken()) throw CommunicationError(fault_);
   if (std::exchange(has_left_, true)) return departure_;
   departure_.any_failed |= failed;
+  if (failed) reserve_.reset();
   const int self = traits().rank;
   guarded([&] {
     for (int rank = 0; rank < traits().size; ++rank) {
       if (rank == self) continue;
       release_receives(rank);
-      transport_->send(rank, failed ? Tag::failed : Tag::finished, nullptr, 0);
-      ++peers_[rank].posted;
+      send_marker(rank, failed ? Tag::failed : Tag::finished);
     }
   });
   const auto is_done = [&](int rank) {
     return rank == self || (peers_[rank].has_left && transport_->sent(rank) == peers_[rank].posted);
   };
   int next = 0;
-  wait_until([&] {
+  const auto all_are_done = [&] {
     while (next < traits().size && guarded([&] { return is_done(next); })) ++next;
     return next == traits().size;
-  });
+  };
+  wait_until(std::cref(all_are_done));
   return departure_;
 }
 

@@ -90,6 +90,8 @@ class Endpoint {
   /// Makes progress until `done`.
   void wait_until(const std::function<bool()>& done);
 
+  /// Begins a routine. Never fails.
+  void enter();
   /// Returns when all ranks have left. Only the first call since `rejoin` counts.
   Departure leave(bool failed);
   void rejoin();
@@ -125,15 +127,18 @@ class Endpoint {
   template <class Work>
   auto guarded(Work work);
   void post(Transfer& transfer, std::span<const Outgoing> copies);
+  void send_marker(int to, Tag tag);
   bool take_next(int from);
   void deliver(int from, const Envelope& envelope, const Expected& expected);
-  void check_seal(int from, const Expected& expected);
+  void check_seal(int from, const Expected& expected, const void* arrived);
   void release_receives(int from);
   [[nodiscard]] std::string silent_ranks();
 
   std::shared_ptr<Transport> transport_;
   std::vector<Peer> peers_;
   Staging staging_;
+  /// Freed when memory runs out, so that this rank can still tell the others.
+  std::unique_ptr<char[]> reserve_;
   bool has_left_ = false;
   bool has_moved_ = false;  ///< a message came since this was last cleared
   Departure departure_;

@@ -27,8 +27,8 @@ namespace corbel::comm {
 /// Catch nothing inside but what all ranks are known to throw, as from `Group::agree`.
 void together(const Communicator& communicator, const std::function<void()>& body);
 
-/// While it lives, each message in host memory is followed by a checksum, and one that arrives
-/// damaged is a CommunicationError. All ranks must have one for the same operations.
+/// While it lives, each message that passes through host memory is followed by a checksum, and one
+/// that arrives damaged is a CommunicationError. All ranks must have one for the same operations.
 class Sealing {
  public:
   explicit Sealing(const Communicator& communicator);
