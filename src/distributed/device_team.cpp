@@ -2,10 +2,13 @@
 #include "solver/device_team.hpp"
 
 #include <algorithm>
+#include <exception>
+#include <utility>
 
 #include "comm/gpu.hpp"
 #include "distributed/crew.hpp"
 #include "distributed/phases.hpp"
+#include "solver/operands.hpp"
 
 namespace corbel {
 namespace {
@@ -40,6 +43,7 @@ class RanksOnThreads final : public DeviceTeam<T> {
   }
 
   void solve(DenseView<const T> b, DenseView<T> x, Operation operation) override {
+    if (report().n > 0) check_operands(b, x, static_cast<Index>(report().n));
     run([&](Rank& rank) { rank.solve({b}, {x}, true, operation); },
         [&](Rank& rank) { rank.solve({}, {}, true, operation); });
   }
@@ -72,27 +76,44 @@ class RanksOnThreads final : public DeviceTeam<T> {
     return settings_.device == Device::cpu ? Device::cpu : Device::gpu;
   }
 
-  [[nodiscard]] Options options_of(int rank) const {
+  /// Notes what a callback throws, which the ranks' agreement would turn into an Error.
+  template <class Callback>
+  Callback watched(const Callback& callback) {
+    if (!callback) return nullptr;
+    return [this, &callback](auto... arguments) {
+      try {
+        return callback(arguments...);
+      } catch (...) {
+        callers_exception_ = std::current_exception();
+        throw;
+      }
+    };
+  }
+
+  [[nodiscard]] Options options_of(int rank) {
     Options options = settings_;
     options.devices.clear();
     options.device = device();
     options.threads = std::max(1, settings_.threads / crew_.size());
     options.stream = nullptr;
-    if (rank > 0) {
-      options.progress = nullptr;
-      options.interrupt = nullptr;
-    }
+    options.progress = rank == 0 ? watched(settings_.progress) : nullptr;
+    options.interrupt = rank == 0 ? watched(settings_.interrupt) : nullptr;
     return options;
   }
 
   void run(const Work& first, const Work& others) {
     // The caller's stream may belong to none of the devices, so the ranks start after its work.
     if (cuda::gpu_is_started()) comm::gpu::finish(settings_.stream);
-    crew_.run([&](const Communicator& communicator) {
-      Rank& rank = *ranks_[communicator.rank()];
-      rank.settings().tolerance = settings_.tolerance;
-      communicator.rank() == 0 ? first(rank) : others(rank);
-    });
+    try {
+      crew_.run([&](const Communicator& communicator) {
+        Rank& rank = *ranks_[communicator.rank()];
+        rank.settings().tolerance = settings_.tolerance;
+        communicator.rank() == 0 ? first(rank) : others(rank);
+      });
+    } catch (const Error&) {
+      if (callers_exception_) std::rethrow_exception(std::exchange(callers_exception_, nullptr));
+      throw;
+    }
   }
 
   template <class Answer>
@@ -103,6 +124,7 @@ class RanksOnThreads final : public DeviceTeam<T> {
   }
 
   const Settings& settings_;
+  std::exception_ptr callers_exception_;
   distributed::Crew crew_;
   std::vector<std::unique_ptr<Rank>> ranks_;
 };

@@ -19,10 +19,10 @@ template <Scalar T>
 DistributedSolver<T>::DistributedSolver(Communicator communicator, Options options,
                                         Overlap overlap) {
   const auto start = [&] {
-    implementation_ =
-        std::make_unique<Implementation>(std::move(communicator), std::move(options), overlap);
+    implementation_ = std::make_unique<Implementation>(communicator, std::move(options), overlap);
   };
-  guarded(std::cref(start));
+  const auto together = [&] { communicator.together(std::cref(start)); };
+  guarded(std::cref(together));
 }
 
 template <Scalar T>

@@ -1,6 +1,7 @@
 #include "distributed/phases.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <limits>
 
 #include <fmt/core.h>
@@ -9,6 +10,7 @@
 #include "core/stopwatch.hpp"
 #include "core/system.hpp"
 #include "distributed/options.hpp"
+#include "doctor/host/warn.hpp"
 #include "solver/checked_solve.hpp"
 #include "solver/journal.hpp"
 #include "solver/properties.hpp"
@@ -18,17 +20,18 @@
 namespace corbel::distributed {
 namespace {
 
+template <class T>
+void agree_on_count(const comm::Group& group, const Input& input, std::span<const T> given) {
+  group.agree([&] { check_value_count(input.given_entries, given.data(), given.size()); });
+}
+
 /// The caller's values, once they have reached the crosses and are in pattern order.
 template <class T>
 class Delivered {
  public:
-  Delivered(const comm::Group& group, const Input& input, std::span<const T> given,
-            const Settings& settings) {
+  Delivered(const Input& input, std::span<const T> given, const Settings& settings) {
     HostValues<T> downloaded;
-    group.agree([&] {
-      check_value_count(input.given_entries, given.data(), given.size());
-      given = downloaded.as_given(given, settings);
-    });
+    given = downloaded.as_given(given, settings);
     system::resize_large(arrived_, input.delivery.far_count());
     input.delivery.send(given.data(), arrived_.data());
     values_ = ordered_.in_pattern_order(input.arrival, arrived_, settings);
@@ -81,12 +84,14 @@ RankPhases<T>::RankPhases(Communicator communicator, Options options, Overlap ov
     settings_.emplace(std::move(options), std::numeric_limits<RealOf<T>>::epsilon());
     agree_on_options(group_, *settings_, overlap_, static_cast<int>(cyclic::type_of<T>));
   });
+  doctor::warn_once(settings_->threads);
 }
 
 template <class T>
-void RankPhases<T>::run(const char* name, double Report::Seconds::*seconds,
-                        const std::function<void()>& work) {
+template <class Work>
+void RankPhases<T>::run(const char* name, double Report::Seconds::*seconds, const Work& work) {
   const Stopwatch stopwatch;
+  // Nothing may allocate outside `together`, where a failure would be this rank's alone.
   const auto attempt = [&] {
     const comm::Sealing sealing(communicator_);
     try {
@@ -94,10 +99,10 @@ void RankPhases<T>::run(const char* name, double Report::Seconds::*seconds,
       work();
       record(seconds, stopwatch.seconds());
     } catch (const Error& error) {
-      if (!is_found_alike(error)) engine_.reset();
+      if (!is_found_alike(error)) was_cut_short_ = true;
       throw;
     } catch (...) {
-      engine_.reset();
+      was_cut_short_ = true;
       throw;
     }
   };
@@ -105,24 +110,37 @@ void RankPhases<T>::run(const char* name, double Report::Seconds::*seconds,
   run_public_call(name, *settings_, std::cref(together));
 }
 
-/// Brings the ranks back in step if a failure has reached only some of them.
 template <class T>
 void RankPhases<T>::begin(const char* name) {
   group_.require_same(name, {});
-  struct State {
-    double tolerance;
-    int has_input;
-    int has_engine;
-  };
-  const State mine{*settings_->tolerance, input_.has_value(), engine_ != nullptr};
-  const std::vector<State> all = group_.all_gather(mine);
-  if (!std::ranges::all_of(all, &State::has_engine)) engine_.reset();
-  if (!std::ranges::all_of(all, &State::has_input)) input_.reset();
+  const std::vector<State> all = group_.all_gather(
+      State{*settings_->tolerance, was_cut_short_, input_.has_value(), engine_ != nullptr,
+            engine_ && has_values_ && engine_->system.is_loaded(),
+            engine_ && has_values_ && engine_->ladder.can_solve(), rescued_.has_value()});
+  fall_in_step(all);
   for (const State& other : all) {
     if (other.tolerance == all[0].tolerance) continue;
     throw InputError(fmt::format("the tolerance is {} on rank 0 but {} on rank {}; set it on all",
                                  all[0].tolerance, other.tolerance, &other - all.data()));
   }
+}
+
+/// Keeps what all ranks still have, after a failure that may have reached them at different points.
+/// Each change to the ladder gives up the factors, and takes a collective step to get new ones. So
+/// if all have factors, all stand on the same rung.
+template <class T>
+void RankPhases<T>::fall_in_step(std::span<const State> all) {
+  const auto everywhere = [&](bool State::*holds) { return std::ranges::all_of(all, holds); };
+  if (!everywhere(&State::has_rescued)) rescued_.reset();
+  const bool is_in_doubt = std::ranges::any_of(all, &State::was_cut_short);
+  if (!everywhere(&State::has_engine) || (is_in_doubt && !everywhere(&State::can_solve))) {
+    if (everywhere(&State::is_loaded)) {
+      group_.agree([&] { rescued_ = engine_->system.workbench().executor->values(); });
+    }
+    engine_.reset();
+  }
+  if (!everywhere(&State::has_input)) input_.reset();
+  was_cut_short_ = false;
 }
 
 template <class T>
@@ -155,6 +173,7 @@ void RankPhases<T>::start_engine(std::optional<std::span<const T>> values) {
   report_ = {};
   report_.seconds = seconds;
   report_.precision = settings_->precision;
+  has_values_ = false;
   engine_ = std::make_unique<Engine>(*this, values);
 }
 
@@ -162,6 +181,7 @@ template <class T>
 void RankPhases<T>::analyse(const SparseView<T>& a, RowRange rows) {
   run("corbel: analyse", &Report::Seconds::analysis, [&] {
     engine_.reset();
+    rescued_.reset();
     input_.reset();
     outlook_ = {};
     report_ = {};
@@ -170,7 +190,8 @@ void RankPhases<T>::analyse(const SparseView<T>& a, RowRange rows) {
       const bool has_values =
           !on_all(group_, a.values.empty()) || on_all(group_, input_->given_entries == 0);
       if (!has_values) return start_engine(std::nullopt);
-      start_engine(Delivered<T>(group_, *input_, a.values, *settings_).values());
+      agree_on_count(group_, *input_, a.values);
+      start_engine(Delivered<T>(*input_, a.values, *settings_).values());
     } catch (...) {
       input_.reset();
       throw;
@@ -185,23 +206,35 @@ const Input& RankPhases<T>::input() const {
 }
 
 template <class T>
+void RankPhases<T>::factor_own(std::span<const T> values, Start start) {
+  has_values_ = false;
+  if (!engine_) {
+    start_engine(values);
+    start = Start::as_analysed;
+  }
+  engine_->ladder.factor(values, start);
+  has_values_ = true;
+}
+
+template <class T>
 void RankPhases<T>::factor(std::span<const T> values, Start start) {
   run(start == Start::continued ? "corbel: refactor" : "corbel: factor", &Report::Seconds::factor,
       [&] {
-        const Delivered<T> delivered(group_, input(), values, *settings_);
-        if (!engine_) {
-          start_engine(delivered.values());
-          start = Start::as_analysed;
-        }
-        engine_->ladder.factor(delivered.values(), start);
+        agree_on_count(group_, input(), values);
+        has_values_ = false;
+        rescued_.reset();
+        factor_own(Delivered<T>(*input_, values, *settings_).values(), start);
       });
 }
 
 template <class T>
 auto RankPhases<T>::factored() -> Engine& {
   static_cast<void>(input());
-  if (!engine_) throw InputError("there are no factors; a call of factor must succeed first");
-  engine_->ladder.require_values();
+  if (rescued_ && !engine_) factor_own(*rescued_, Start::afresh);
+  rescued_.reset();
+  if (!engine_ || !has_values_) {
+    throw InputError("there are no factors; a call of factor must succeed first");
+  }
   return *engine_;
 }
 

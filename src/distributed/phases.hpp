@@ -3,7 +3,6 @@
 
 #include <corbel/distributed_solver.hpp>
 
-#include <functional>
 #include <memory>
 #include <optional>
 
@@ -47,11 +46,26 @@ class RankPhases {
     Ladder<T> ladder;
   };
 
+  /// What a rank tells the others as each call begins.
+  struct State {
+    double tolerance;
+    bool was_cut_short;
+    bool has_input;
+    bool has_engine;
+    bool is_loaded;
+    bool can_solve;
+    bool has_rescued;
+  };
+
   /// Runs a collective call. Its time goes to `seconds`, unless that is null.
-  void run(const char* name, double Report::Seconds::*seconds, const std::function<void()>& work);
+  template <class Work>
+  void run(const char* name, double Report::Seconds::*seconds, const Work& work);
   void begin(const char* name);
+  void fall_in_step(std::span<const State> all);
   void record(double Report::Seconds::*seconds, double elapsed);
   void start_engine(std::optional<std::span<const T>> values);
+  /// Takes the values of the cross, in pattern order.
+  void factor_own(std::span<const T> values, Start start);
   [[nodiscard]] const Input& input() const;
   Engine& factored();
 
@@ -63,8 +77,13 @@ class RankPhases {
   Report report_;
   std::optional<Input> input_;
   Outlook outlook_;
-  /// Null after a failure that may have left the ranks at odds. `factor` then analyses again.
+  /// Null after a failure that has left the ranks at odds. The next call then analyses again.
   std::unique_ptr<Engine> engine_;
+  bool has_values_ = false;  ///< the engine's latest `factor` succeeded
+  /// The last call failed, and perhaps not at the same point on all ranks.
+  bool was_cut_short_ = false;
+  /// The values of an engine that was given up during a solve, until they are factored again.
+  std::optional<Array<T>> rescued_;
 };
 
 }  // namespace corbel::distributed

@@ -6,11 +6,8 @@
 
 #include <fmt/core.h>
 
-#include "comm/checksum.hpp"
-#include "comm/gpu.hpp"
-#include "core/system_machine.hpp"
 #include "distributed/gathering.hpp"
-#include "numeric/cuda/factor_device.hpp"
+#include "distributed/room.hpp"
 #include "solver/bytes_of.hpp"
 #include "solver/device_choice.hpp"
 #include "solver/journal.hpp"
@@ -49,21 +46,9 @@ void publish(const comm::Group& group, DeviceChoice choice, Report& report) {
   report.device_reason = std::move(choice.reason);
 }
 
-/// What this rank may take of its GPU: its limit, or else its part of what is free.
-Offset find_gpu_room(const comm::Group& group, const Settings& settings) {
-  std::string card;
-  group.agree([&] {
-    const cuda::GpuSearch search = cuda::find_gpu();
-    if (!search.gpu) throw DeviceError("a GPU was requested, but " + search.reason);
-    card = system::host_name() + comm::gpu::bus_id();
-  });
-  const std::vector<std::uint64_t> cards =
-      group.all_gather(comm::checksum(card.data(), card.size()));
-  ExecutorSettings unlimited = settings.for_executor();
-  unlimited.memory_limit = 0;
-  const Offset free = cuda::usable_bytes(unlimited);
-  if (settings.memory_limit > 0) return std::clamp<Offset>(free, 1, settings.memory_limit);
-  return std::max<Offset>(1, free / std::ranges::count(cards, cards[group.rank()]));
+/// All ranks throw such an error together, from `find_room`, and so may catch it.
+bool is_lack_of_room(const Error& error) {
+  return error.status() == Status::out_of_memory || error.status() == Status::device_failure;
 }
 
 }  // namespace
@@ -172,29 +157,43 @@ void RankSystem<T>::predict() {
 }
 
 template <class T>
-void RankSystem<T>::require_room() const {
+void RankSystem<T>::find_room() {
+  const bool is_cpu = report_.device == Device::cpu;
+  room_ = !is_cpu ? find_gpu_room(group_, settings_) : has_moved_ ? 0 : settings_.memory_limit;
+  if (structure_) predict();
   const MemoryEstimate& memory = outlook_.memory;
-  if (report_.device == Device::cpu) {
-    require_within(room_, "the memory limit", memory.host_permanent);
-  } else if (memory.device_minimum > room_) {
+  group_.agree([&] {
+    if (is_cpu) return require_within(room_, "the memory limit", memory.host_permanent);
+    if (memory.device_minimum <= room_) return;
     refuse_room(
         room_,
         room_ == settings_.memory_limit ? "the memory limit" : "the rank's part of what is free",
         memory.device_minimum,
         settings_.precision == Precision::full && std::is_same_v<T, DoubleOf<T>>);
+  });
+  require_host_room(group_, memory.host_permanent - outlook_.plan_bytes);
+}
+
+/// GPUs that were not asked for give way to the CPUs if one is full or unusable. Under a memory
+/// limit they do not: a CPU needs more than the least that a GPU does.
+template <class T>
+void RankSystem<T>::find_device_with_room() {
+  const bool may_leave = report_.device == Device::gpu && settings_.device == Device::automatic &&
+                         on_all(group_, settings_.memory_limit == 0);
+  try {
+    find_room();
+  } catch (const Error& error) {
+    if (!may_leave || !is_lack_of_room(error)) throw;
+    use_cpu(fmt::format("a GPU failed: {}", error.what()));
+    has_moved_ = true;
+    find_room();
   }
-  require_host_memory("the factorization",
-                      static_cast<double>(memory.host_permanent - outlook_.plan_bytes));
 }
 
 template <class T>
 void RankSystem<T>::open_device() {
   workbench_.reset();
-  room_ = report_.device == Device::gpu ? find_gpu_room(group_, settings_)
-          : has_moved_                  ? 0
-                                        : settings_.memory_limit;
-  if (structure_) predict();
-  group_.agree([&] { require_room(); });
+  find_device_with_room();
   ExecutorSettings limited = settings_.for_executor();
   limited.memory_limit = room_;
   auto executor = make_executor<T>(communicator_, input_.cross, report_.device, limited);
@@ -251,7 +250,12 @@ bool RankSystem<T>::move_to_cpu(const std::string& reason) {
   use_cpu("the GPU did not suffice: " + reason);
   has_moved_ = true;
   open_device();
-  executor_->load(values.data(), false, {});
+  try {
+    executor_->load(values.data(), false, {});
+  } catch (...) {
+    workbench_.reset();  // or it would count as loaded
+    throw;
+  }
   return true;
 }
 

@@ -52,7 +52,8 @@ class RankSystem final : public BasicSystem<T> {
   void choose_device();
   void use_cpu(const std::string& reason);
   void predict();
-  void require_room() const;
+  void find_room();
+  void find_device_with_room();
   void open_device();
   void plan(Precision precision);
 
