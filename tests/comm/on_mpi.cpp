@@ -1,31 +1,11 @@
 // The tests over MPI, on parts of the world in reverse order. Needs `most_ranks` processes.
 #include <corbel/mpi.hpp>
 
-#include "comm/group.hpp"
+#include "mpi_parts.hpp"
 #include "ranks.hpp"
 
 namespace corbel::test {
 namespace {
-
-int world_rank() {
-  int rank = 0;
-  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-  return rank;
-}
-
-void on_mpi(int ranks, const RankBody& body, const CommunicatorOptions& options) {
-  MPI_Comm part = MPI_COMM_NULL;
-  MPI_Comm_split(MPI_COMM_WORLD, world_rank() < ranks ? 0 : MPI_UNDEFINED, -world_rank(), &part);
-  if (part != MPI_COMM_NULL) {
-    const Communicator communicator = from_mpi(part, options);
-    MPI_Comm_free(&part);
-    EXPECT_EQ(communicator.rank(), ranks - 1 - world_rank());
-    body(communicator);
-  }
-  // The others wait here, where they sleep, and not in MPI, where they spin.
-  static const Communicator world = from_mpi(MPI_COMM_WORLD, {.device = Device::cpu});
-  comm::together(world, [] {});
-}
 
 TEST(Mpi, TheLauncherGivesAllRanks) {
   const Communicator world = Communicator::from_launcher();

@@ -25,20 +25,42 @@ TEST(RanksOnGpus, TakeArraysInDeviceMemory) {
   });
 }
 
-TEST(RanksOnGpus, StayUnderALimitWithHybridMemory) {
-  const Index side = effort(60, 700, 700);
-  const auto a = laplacian(side, side, 1);
-  on_ranks(2, [&](const Communicator& ranks) {
-    const MemoryEstimate unlimited = factored(ranks, a).memory_estimate();
-    EXPECT_LT(unlimited.device_minimum, unlimited.device_peak);
+/// Without a limit, and then under the least that each rank can work with.
+template <Scalar T>
+void check_hybrid(const std::string& family, Precision precision, int count) {
+  const auto a = model_problem<T>(family + "-" + std::to_string(effort(9, 32, 48)));
+  on_ranks(count, [&](const Communicator& ranks) {
+    SCOPED_TRACE(family);
     Options options = tested();
-    options.memory_limit = unlimited.device_minimum;
+    options.precision = precision;
     DistributedSolver solver = factored(ranks, a, options);
     expect_solves(solver, ranks, a);
-    EXPECT_LE(solver.report().rank_peak_bytes.at(ranks.rank()), options.memory_limit);
-    EXPECT_GT(solver.report().host_factor_bytes, 0);
-    EXPECT_TRUE(mentions(solver.report().steps, "hybrid memory"));
+    EXPECT_EQ(solver.report().host_factor_bytes, 0);
+    const MemoryEstimate unlimited = solver.memory_estimate();
+    EXPECT_LT(unlimited.device_minimum, unlimited.device_peak);
+
+    options.memory_limit = unlimited.device_minimum;
+    solver = factored(ranks, a, options);
+    expect_solves(solver, ranks, a);
+    const Report& report = solver.report();
+    EXPECT_EQ(report.device, Device::gpu);
+    EXPECT_EQ(report.precision, precision);
+    EXPECT_LE(report.rank_peak_bytes.at(ranks.rank()), options.memory_limit);
+    EXPECT_GT(report.host_factor_bytes, 0);
+    EXPECT_TRUE(mentions(report.steps, "hybrid memory"));
+
+    if (ranks.rank() == 1) --options.memory_limit;
+    EXPECT_TRUE(fails(Status::out_of_memory, {"on rank 1", "bytes) of GPU memory"},
+                      [&] { factored(ranks, a, options); }));
   });
+}
+
+TEST(RanksOnGpus, StayUnderALimitWithHybridMemory) {
+  check_hybrid<double>("poisson3d", Precision::mixed, 3);
+  check_hybrid<float>("convection3d", Precision::full, 2);
+  if (platform().is_emulated) return;
+  check_hybrid<double>("kkt3d", Precision::full, 4);
+  check_hybrid<Complex>("helmholtz3d", Precision::full, 2);
 }
 
 }  // namespace

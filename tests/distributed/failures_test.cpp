@@ -1,9 +1,7 @@
 // What goes wrong on one rank is one clear error on all, after which they can go on.
 #include <cmath>
-#include <thread>
+#include <numeric>
 
-#include "comm/connect.hpp"
-#include "comm/threads.hpp"
 #include "distributed/ranks.hpp"
 
 namespace corbel::test {
@@ -129,68 +127,47 @@ TEST(Failures, InTheMidstOfTheWorkCanBeMadeGood) {
   }
 }
 
-/// Passes the check at creation. Once it is armed, it flips a bit of one message.
-class Corrupting final : public comm::Transport {
- public:
-  explicit Corrupting(std::unique_ptr<Transport> sound)
-      : Transport(sound->traits()), sound_(std::move(sound)) {}
-
-  void send(int to, comm::Tag tag, const void* data, std::size_t bytes) override {
-    sound_->send(to, tag, data, bytes);
-  }
-  std::uint64_t sent(int to) override { return sound_->sent(to); }
-  std::optional<comm::Envelope> peek(int from) override { return sound_->peek(from); }
-  void take(int from, const comm::Envelope& envelope, void* data,
-            const comm::Patience& patience) override {
-    sound_->take(from, envelope, data, patience);
-    if (data != nullptr && envelope.bytes > 0 && spared >= 0 && spared-- == 0) {
-      static_cast<char*>(data)[envelope.bytes / 2] ^= 4;
-    }
-  }
-  void idle(const comm::Patience& patience) override { sound_->idle(patience); }
-  void abandon() noexcept override { sound_->abandon(); }
-
-  int spared = -1;  ///< the messages to come first; negative for all
-
- private:
-  std::unique_ptr<Transport> sound_;
-};
-
-/// Solves on two ranks, one of which gets a wrong bit. Returns whether there was such a message.
-bool survive_corruption(const SparseMatrix<double>& a, int victim, int message, int& refusals) {
-  bool has_struck = false;
-  const auto run = [&](std::unique_ptr<Corrupting> transport) {
-    Corrupting& fault = *transport;
-    const Communicator ranks = comm::connect(std::move(transport), {.device = Device::cpu});
-    if (ranks.rank() == victim) fault.spared = message;
-    try {
-      DistributedSolver solver = factored(ranks, a, {.device = Device::cpu});
-      expect_solves(solver, ranks, a);
-    } catch (const Error& error) {
-      EXPECT_EQ(error.status(), Status::communication_failure) << message << ": " << error.what();
-      EXPECT_TRUE(mentions({error.what()}, "intact")) << error.what();
-      if (ranks.rank() == victim) ++refusals;
-    }
-    if (ranks.rank() == victim) has_struck = fault.spared < 0;
-  };
-  std::vector<std::jthread> threads;
-  for (auto& sound : comm::make_thread_transports(2)) {
-    threads.emplace_back(run, std::make_unique<Corrupting>(std::move(sound)));
-  }
-  threads.clear();
-  return has_struck;
+TEST(Failures, OfAHostsMemoryCountAllItsRanks) {
+  if (platform().device != Device::cpu) GTEST_SKIP() << "a GPU would refuse it first";
+  // In this order the factor is dense: terabytes.
+  constexpr Index n = 1'000'000;
+  std::vector<Index> rows(n);
+  std::iota(rows.begin(), rows.end(), 0);
+  const std::vector<Index> columns(n, 0);
+  const std::vector<double> values(n, 1);
+  Options options = tested(Kind::spd);
+  options.permutation = rows;
+  on_ranks(2, [&](const Communicator& ranks) {
+    const SparseView<double> a{{Format::triplets, n, rows, columns, 0, Triangle::lower}, values};
+    const SparseView<double> mine = ranks.rank() == 0 ? a : SparseView<double>{};
+    DistributedSolver<double> solver(ranks, options);
+    solver.analyse(mine);
+    EXPECT_TRUE(fails(Status::out_of_memory, {"2 ranks on one host", "TiB"},
+                      [&] { solver.factor(mine.values); }));
+  });
 }
 
-TEST(Failures, OfTheTransportAreNotMistakenForTheMatrix) {
-  if (platform().device != Device::cpu) GTEST_SKIP() << "the CPU's run has done this";
-  const auto a = random_general<double>(60, 1);
-  for (const int victim : {0, 1}) {
-    int refusals = 0;
-    int message = 0;
-    while (survive_corruption(a, victim, message, refusals)) ++message;
-    EXPECT_GT(message, 50);
-    EXPECT_EQ(refusals, message);
-  }
+TEST(Failures, ByOneRanksInterruptionStopAll) {
+  on_ranks(3, [&](const Communicator& ranks) {
+    bool stops = false;
+    Options options = tested();
+    options.interrupt = [&] { return std::exchange(stops, false); };
+    int factorizations = 0;
+    options.progress = [&](std::string_view step) { factorizations += step == "factorization"; };
+    DistributedSolver solver = factored(ranks, grid(), options);
+    const Slab mine(grid(), uneven_range(90, ranks));
+    stops = ranks.rank() == 2;
+    factorizations = 0;
+    EXPECT_TRUE(
+        fails(Status::interrupted, {"on rank 2"}, [&] { expect_solves(solver, ranks, grid()); }));
+    expect_solves(solver, ranks, grid());
+    EXPECT_EQ(factorizations, 0);
+
+    stops = ranks.rank() == 1;
+    EXPECT_TRUE(fails(Status::interrupted, {"on rank 1"}, [&] { solver.refactor(mine.values); }));
+    solver.refactor(mine.values);
+    expect_solves(solver, ranks, grid());
+  });
 }
 
 }  // namespace

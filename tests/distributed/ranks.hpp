@@ -1,4 +1,4 @@
-// What the distributed solver's cases share: ranks on threads, and their parts of a matrix.
+// What the distributed solver's cases share: ranks, and their parts of a matrix.
 #pragma once
 
 #include <functional>
@@ -8,9 +8,8 @@
 
 namespace corbel::test {
 
-inline void on_ranks(int ranks, const std::function<void(const Communicator&)>& body) {
-  run_on_threads(ranks, body, {.device = platform().device});
-}
+/// On threads or on MPI's processes, as the program defines it. At most 4.
+void on_ranks(int ranks, const std::function<void(const Communicator&)>& body);
 
 /// Uneven ranges, of which the last rank has the first. Of more than two ranks, rank 1 has none.
 inline RowRange uneven_range(Offset n, const Communicator& ranks) {

@@ -22,9 +22,13 @@ constexpr std::size_t device_bytes = std::size_t{8} << 30;
 constexpr std::size_t shared_bytes_without_asking = std::size_t{48} << 10;
 constexpr unsigned most_threads = 1024;
 
+/// Several devices share one memory, and differ only in their numbers.
+thread_local int current_device = 0;
+
 struct Allocation {
   Memory memory;
   std::size_t bytes = 0;
+  int device = current_device;
 };
 
 struct Device {
@@ -207,12 +211,15 @@ cudaError_t cudaGetDeviceCount(int* count) {
 
 cudaError_t cudaGetDevice(int* device) {
   int count = 0;
-  *device = 0;
+  *device = current_device;
   return cudaGetDeviceCount(&count);
 }
 
 cudaError_t cudaSetDevice(int device) {
-  return device == 0 ? cudaSuccess : error(cudaErrorInvalidDevice);
+  const int count = Locked()->settings.devices;
+  if (device < 0 || device >= count) return error(cudaErrorInvalidDevice);
+  current_device = device;
+  return cudaSuccess;
 }
 
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int /*device*/) {
@@ -319,7 +326,10 @@ cudaError_t cudaMemGetInfo(std::size_t* free, std::size_t* total) {
 cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* pointer) {
   const Locked device;
   const auto on_host = device->is_pinned(pointer) ? cudaMemoryTypeHost : cudaMemoryTypeUnregistered;
-  *attributes = {device->room(pointer) > 0 ? cudaMemoryTypeDevice : on_host, 0};
+  *attributes = {on_host, 0};
+  if (device->room(pointer) == 0) return cudaSuccess;
+  const auto after = device->memory.upper_bound(reinterpret_cast<std::uintptr_t>(pointer));
+  *attributes = {cudaMemoryTypeDevice, std::prev(after)->second.device};
   return cudaSuccess;
 }
 

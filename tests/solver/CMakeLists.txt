@@ -14,8 +14,10 @@ endfunction()
 solver_program(solver corbel_gpu $<TARGET_OBJECTS:solver_cases> on_cpu.cpp device_choice_test.cpp)
 solver_program(solver_emulated corbel_gpu_emulated $<TARGET_OBJECTS:solver_cases> on_emulator.cpp
                device_memory_test.cpp emulated_test.cpp hybrid_test.cpp stream_test.cpp)
-# This one replaces operator new.
-solver_program(solver_allocation corbel_gpu_emulated allocation_test.cpp)
+add_library(failing_new OBJECT failing_new.cpp)
+target_link_libraries(failing_new PRIVATE corbel_test_support)
+solver_program(solver_allocation corbel_gpu_emulated allocation_test.cpp
+               $<TARGET_OBJECTS:failing_new>)
 if(TARGET CUDA::cudart_static)
   solver_program(solver_gpu corbel_gpu $<TARGET_OBJECTS:solver_cases> on_gpu.cpp
                  device_memory_test.cpp hybrid_test.cpp stream_test.cpp)

@@ -1,58 +1,16 @@
 // Fails the k-th host or device allocation, for every k: a MemoryError, no leak, and a solver that
-// still works. This program replaces operator new; what C libraries take by malloc is not covered.
+// still works.
 #include <corbel/corbel.hpp>
 
-#include <atomic>
-#include <cstdlib>
 #include <functional>
-#include <new>
 #include <optional>
 
 #include <gtest/gtest.h>
 
 #include "emulator/control.hpp"
+#include "solver/failing_new.hpp"
 #include "support/matrices.hpp"
 #include "support/reference.hpp"
-
-namespace {
-
-/// The allocation at which this is 0 fails.
-std::atomic<std::int64_t> countdown = -1;
-std::atomic<std::int64_t> live_blocks = 0;
-
-void* take(std::size_t bytes, std::size_t alignment) noexcept {
-  if (countdown-- == 0) return nullptr;
-  void* memory = std::aligned_alloc(alignment, (bytes / alignment + 1) * alignment);
-  if (memory != nullptr) ++live_blocks;
-  return memory;
-}
-
-void* take_or_throw(std::size_t bytes, std::size_t alignment) {
-  if (void* memory = take(bytes, alignment)) return memory;
-  throw std::bad_alloc();
-}
-
-[[gnu::noinline]] void give_back(void* memory) noexcept {
-  if (memory != nullptr) --live_blocks;
-  std::free(memory);
-}
-
-}  // namespace
-
-void* operator new(std::size_t bytes) { return take_or_throw(bytes, alignof(std::max_align_t)); }
-void* operator new(std::size_t bytes, const std::nothrow_t&) noexcept {
-  return take(bytes, alignof(std::max_align_t));
-}
-void* operator new(std::size_t bytes, std::align_val_t alignment) {
-  return take_or_throw(bytes, static_cast<std::size_t>(alignment));
-}
-void* operator new(std::size_t bytes, std::align_val_t alignment, const std::nothrow_t&) noexcept {
-  return take(bytes, static_cast<std::size_t>(alignment));
-}
-void operator delete(void* memory) noexcept { give_back(memory); }
-void operator delete(void* memory, std::size_t) noexcept { give_back(memory); }
-void operator delete(void* memory, std::align_val_t) noexcept { give_back(memory); }
-void operator delete(void* memory, std::size_t, std::align_val_t) noexcept { give_back(memory); }
 
 namespace corbel::test {
 namespace {

@@ -4,15 +4,29 @@
 #include <cstdlib>
 
 namespace corbel::test {
+namespace {
+
+/// CORBEL_TEST_RANKS makes so many ranks share the device. Their cases are as small as emulated
+/// ones.
+int ranks_behind_solvers() {
+  const char* ranks = std::getenv("CORBEL_TEST_RANKS");
+  return ranks != nullptr ? std::stoi(ranks) : 0;
+}
+
+}  // namespace
 
 bool is_long_run() { return std::getenv("CORBEL_LONG_TESTS") != nullptr; }
 
 int effort(int emulated, int usual, int long_run) {
-  if (platform().is_emulated) return is_long_run() ? usual : emulated;
+  if (platform().is_emulated || ranks_behind_solvers() > 0) return is_long_run() ? usual : emulated;
   return is_long_run() ? long_run : usual;
 }
 
-Options tested(Kind kind) { return {.kind = kind, .device = platform().device}; }
+Options tested(Kind kind) {
+  return {.kind = kind,
+          .device = platform().device,
+          .devices = std::vector<int>(ranks_behind_solvers())};
+}
 
 SparseMatrix<double> laplacian(Index nx, Index ny, double shift, std::uint64_t seed) {
   Random random(seed);
