@@ -59,9 +59,10 @@ class Inspection {
     const Report& report = solver.report();
     record(report, outcome_);
     if (request_.ranks == 1) {
-      predict(
-          {{report.predicted_bytes, solver.memory_estimate().host_peak, report.factor_flops, 0}},
-          bytes_of(a) + unrounded_bytes);
+      const MemoryEstimate memory = solver.memory_estimate();
+      predict({{report.predicted_bytes, memory.host_peak, report.factor_flops, 0}},
+              bytes_of(a) + unrounded_bytes);
+      if (report.device == Device::gpu) outcome_.minimum_bytes = memory.device_minimum;
     } else {
       progress_.show(fmt::format("sharing the work among {} ranks", request_.ranks));
       predict(solver.estimate_ranks(request_.ranks), bytes_of(a) + unrounded_bytes);
@@ -81,6 +82,11 @@ class Inspection {
                                     (rank < holders ? matrix_bytes / holders : 0));
       outcome_.rank_flops.push_back(estimate.flops);
       outcome_.sent_bytes.push_back(estimate.sent_bytes);
+    }
+    const Offset needed = std::ranges::max(outcome_.peak_bytes);
+    if (const Offset limit = request_.options.memory_limit; limit > 0 && needed > limit) {
+      outcome_.warnings.push_back(
+          fmt::format("{} bytes are needed, above the memory limit of {}", needed, limit));
     }
   }
 

@@ -48,6 +48,8 @@ void add_analysis(Json& object, const Request& request, const Outcome& outcome) 
   Keys{object, analysed.known && request.ranks == 1}.add("host_factor_bytes",
                                                          report.host_factor_bytes);
   if (request.command == Command::inspect) {
+    Keys{object, outcome.minimum_bytes.has_value()}.add("minimum_bytes",
+                                                        outcome.minimum_bytes.value_or(0));
     Json flops = Json::array();
     for (const double count : outcome.rank_flops) flops.push_back(whole_number(count));
     Keys{object, !flops.empty()}.add("rank_flops", flops);

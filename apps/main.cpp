@@ -88,7 +88,11 @@ std::optional<std::string> start(int count, const char* const* arguments, Reques
     text = parse_arguments(count, arguments, request);
   } catch (const InputError&) {
     const std::exception_ptr bad_usage = std::current_exception();
-    ranks = join_ranks(Device::cpu);
+    try {
+      ranks = join_ranks(Device::cpu);
+    } catch (const CommunicationError&) {
+      std::rethrow_exception(bad_usage);
+    }
     together(ranks, [&] { std::rethrow_exception(bad_usage); });
   }
   if (!text && request.command == Command::solve) ranks = join_ranks(request.options.device);

@@ -48,6 +48,7 @@ struct Outcome {
   std::vector<std::int64_t> host_bytes;  ///< likewise, but one a process, with the matrix as read
   std::vector<double> rank_flops;        ///< predicted, like the next
   std::vector<std::int64_t> sent_bytes;
+  std::optional<std::int64_t> minimum_bytes;  ///< the least memory limit for one GPU alone
   bool factored = false;
   bool solved = false;
   std::optional<double> forward_error;  ///< ‖x − known x‖∞ / ‖known x‖∞

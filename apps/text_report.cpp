@@ -91,6 +91,10 @@ class Writer {
       line("Hybrid memory", system::format_bytes(static_cast<double>(report.host_factor_bytes)) +
                                 " of factors and update blocks on the host");
     }
+    if (outcome_.minimum_bytes) {
+      line("Least limit", system::format_bytes(static_cast<double>(*outcome_.minimum_bytes)) +
+                              ", with hybrid memory");
+    }
     line("Host in all", by_rank(outcome_.host_bytes, system::format_bytes, basis));
     if (request_.ranks == 1) return;
     const auto rounded = [](double flops) { return fmt::format("{:.3g}", flops); };

@@ -30,7 +30,7 @@ void apply_limit(const Share& share, const GpuNeeds& needs, int scalar_bytes, in
   const bool fronts_fit = needs.front_bytes() <= std::max(plan.unpromised, limit - lodged);
   spilled += fronts_fit ? std::max<Offset>(top - plan.unpromised, 0) : top;
   result.host_bytes += spilled;
-  result.factor_bytes = std::min(result.factor_bytes, limit);
+  result.factor_bytes = std::min(result.factor_bytes, std::max(limit, result.minimum_bytes));
 }
 
 }  // namespace

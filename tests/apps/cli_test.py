@@ -175,6 +175,14 @@ class CommandLineTest(unittest.TestCase):
         self.assertLessEqual(limited["peak_bytes"][0], limit)
         self.assertIn(b"Hybrid memory", self.run_corbel(f"{line} --memory-limit {limit}").stdout)
 
+    def test_inspect_says_that_a_limit_is_too_small(self) -> None:
+        line = "inspect model:poisson3d-20 --device gpu"
+        least = self.report(line)["minimum_bytes"]
+        self.assertEqual(self.report(f"{line} --memory-limit {least}")["warnings"], [])
+        for options in (f"--memory-limit {least - 1}", "--memory-limit 1KiB --ranks 2"):
+            (warning,) = self.report(f"{line} {options}")["warnings"]
+            self.assertIn("above the memory limit", warning)
+
     def test_convert_keeps_any_shape(self) -> None:
         self.save_matrix([[0.1, 0, 2], [0, -3, 0]])
         for step in ("a.mtx b.npz", "b.npz c.mtx.gz", "c.mtx.gz d.npy", "d.npy e.npz"):

@@ -98,6 +98,19 @@ class RanksTest(unittest.TestCase):
             with self.subTest(lines=lines):
                 self.assertIn(fragment, self.report(lines, code)["message"])
 
+    def test_a_missing_mpi_library_hides_no_bad_usage(self) -> None:
+        # Each rank is then alone, so the variable that a launcher sets stands in for one.
+        launched = {"PMI_RANK": "0", "PMI_SIZE": "2", "CORBEL_MPI_LIBRARY": "./absent.so"}
+        for option, code, fragment in [("--inertia", 3, "did not load"), ("--speed", 2, "--speed")]:
+            result = subprocess.run(
+                [PROGRAM, "solve", "model:poisson2d-2", option, "--json"],
+                cwd=self.folder,
+                capture_output=True,
+                env=os.environ | launched,
+            )
+            self.assertEqual(result.returncode, code)
+            self.assertIn(fragment, json.loads(result.stdout)["message"])
+
 
 if __name__ == "__main__":
     unittest.main(argv=sys.argv[:1])

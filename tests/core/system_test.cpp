@@ -4,6 +4,9 @@
 
 #include <sys/stat.h>
 
+#include "core/offset_array.hpp"
+#include "core/system_machine.hpp"
+#include "core/system_pages.hpp"
 #include "io/files.hpp"
 
 namespace corbel::test {
@@ -16,6 +19,29 @@ TEST_F(System, FormatsSizes) {
   EXPECT_EQ(system::format_bytes(1023), "1023 bytes");
   EXPECT_EQ(system::format_bytes(1536), "1.5 KiB");
   EXPECT_EQ(system::format_bytes(0x1p34), "16.0 GiB");
+}
+
+TEST_F(System, FaultsInPagesWithoutChangingThem) {
+  constexpr Offset bytes = Offset{130} << 20;
+  Array<char> block(bytes);
+  block[bytes / 2] = 'x';
+  system::fault_in(block.data(), bytes, 2);
+  EXPECT_EQ(block[bytes / 2], 'x');
+  for (Offset place = 0; place < bytes; place += 4096) block[place] = 'y';
+  EXPECT_GE(system::peak_resident_bytes(), bytes);
+}
+
+TEST(OffsetArray, TakesTheWidthThatItsLargestNeeds) {
+  constexpr Offset largest_narrow = std::numeric_limits<std::int32_t>::max();
+  OffsetArray offsets;
+  for (const Offset largest : {largest_narrow + 1, largest_narrow}) {
+    offsets.reset(2, largest);
+    offsets.set(0, none);
+    offsets.set(1, largest);
+    EXPECT_EQ(offsets[0], none);
+    EXPECT_EQ(offsets[1], largest);
+    EXPECT_EQ(offsets.size_bytes(), largest == largest_narrow ? 8 : 16);
+  }
 }
 
 TEST_F(System, RefusesMoreMemoryThanThereIs) {

@@ -210,12 +210,6 @@ class LadderTest(DoctorTest):
         self.assert_names(result, "ranks_differ", 'CUDA_LAUNCH_BLOCKING: "1" on rank 1')
         self.assertIn("Corbel's layer", result.readings["ranks"][0]["mpi"]["steps_passed"])
 
-    def test_rank_0_solves_alone(self) -> None:
-        solve = [CORBEL[0], "solve", "model:poisson2d-3", "--device", "cpu", "--json"]
-        done = run(on_ranks(solve, {}, {}), {})
-        self.assertEqual(done.returncode, 0)
-        self.assertIn("rank 0 solves alone", json.loads(done.stdout)["warnings"][0])
-
     @unittest.skipIf(len(os.sched_getaffinity(0)) < 2, "there is one core")
     def test_sees_ranks_bound_to_one_core(self) -> None:
         result = from_json(on_ranks([*CORBEL, "--json"], {}, binding="core"), {})

@@ -3,6 +3,7 @@
 #include <numbers>
 
 #include "io/files.hpp"
+#include "models/model_rows.hpp"
 
 namespace corbel::test {
 namespace {
@@ -77,6 +78,29 @@ TEST(ModelProblem, MatchesItsDefinition) {
     expect_model("kkt3d", k,
                  add(kronecker({{1e-3, 0, 0}, {0, 1e-2, -1}, {0, -1, 0}}, identity(n)),
                      kronecker({{0, 0, 1}, {0, 0, 0}, {1, 0, 0}}, laplacian)));
+  }
+}
+
+TEST(ModelProblem, RangesOfRowsMakeUpTheWhole) {
+  for (const char* name : {"kkt3d-3", "blocks2d-3", "poisson2d-2"}) {
+    const SparseMatrix<double> whole = model_problem<double>(name);
+    constexpr int parts = 5;
+    SparseMatrix<double> joined;
+    for (int part = 0; part < parts; ++part) {
+      const auto [rows, first, all_entries] = models::model_rows<double>(name, part, parts);
+      EXPECT_EQ(first, joined.rows);
+      EXPECT_EQ(rows.columns, whole.columns);
+      EXPECT_EQ(all_entries, std::ssize(whole.values));
+      for (Offset i = 1; i <= rows.rows; ++i) {
+        joined.offsets.push_back(std::ssize(joined.values) + rows.offsets[i]);
+      }
+      joined.rows += rows.rows;
+      joined.indices.insert(joined.indices.end(), rows.indices.begin(), rows.indices.end());
+      joined.values.insert(joined.values.end(), rows.values.begin(), rows.values.end());
+    }
+    EXPECT_EQ(joined.offsets, whole.offsets) << name;
+    EXPECT_EQ(joined.indices, whole.indices) << name;
+    EXPECT_EQ(joined.values, whole.values) << name;
   }
 }
 
