@@ -7,6 +7,7 @@
 #include <cstring>
 #include <numeric>
 
+#include "device.hpp"
 #include "handle.hpp"
 
 namespace corbel::cudss {
@@ -61,8 +62,8 @@ constexpr std::array<Parameter, config_parameters> parameters{{
     {"UBATCH_SIZE", acted_on, int32, 1, 1},
     {"UBATCH_INDEX", acted_on, int32, -1, -1},
     {"USE_SUPERPANELS", hint, int32, 1},
-    {"DEVICE_COUNT", hint, int32, 1, 1, most_devices},
-    {"DEVICE_INDICES", hint, devices},
+    {"DEVICE_COUNT", acted_on, int32, 1, 1, most_devices},
+    {"DEVICE_INDICES", acted_on, devices},
     {"SCHUR_MODE", acted_on, int32},
     {"DETERMINISTIC_MODE", hint, int32},
     {"ND_UBFACTOR", hint, int32, 20},
@@ -121,6 +122,9 @@ void set(cudssConfig& config, int place, const void* value, std::size_t bytes) {
     config.devices.assign(first, first + bytes / sizeof(int));
   } else {
     invalid(parameter.name, " has 1 to ", most_devices, " ints, not ", bytes, " bytes");
+  }
+  if (place == CUDSS_CONFIG_HYBRID_DEVICE_MEMORY_LIMIT) {
+    config.memory_limits[current_gpu()] = config[place];
   }
   if (parameter.use == hint)
     log(Level::hint, "Corbel decides for itself, whatever ", parameter.name);

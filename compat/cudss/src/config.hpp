@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <vector>
 
 #include "boundary.hpp"
@@ -25,4 +26,6 @@ struct cudssConfig {
   /// Those of a real parameter are its bits.
   std::array<std::int64_t, corbel::cudss::config_parameters> values{};
   std::vector<int> devices{};  ///< CUDSS_CONFIG_DEVICE_INDICES, if they were set
+  /// CUDSS_CONFIG_HYBRID_DEVICE_MEMORY_LIMIT, by the GPU that was current when it was set.
+  std::map<int, std::int64_t> memory_limits{};
 };

@@ -42,11 +42,11 @@ void set(cudssData& data, cudssDataParam_t parameter, const void* value, std::si
       data.interrupt = static_cast<const int*>(value);
       return;
     case CUDSS_DATA_COMM_DEVICE:
-      data.device_communicator = value;
-      return;
+      data.communicators.device = const_cast<void*>(value);
+      return data.processes.reset();
     case CUDSS_DATA_COMM_HOST:
-      data.host_communicator = value;
-      return;
+      data.communicators.host = const_cast<void*>(value);
+      return data.processes.reset();
     case CUDSS_DATA_USER_ND_PARTITION_TREE:
       return log(Level::hint, "Corbel builds its tree from the permutation alone");
     case CUDSS_DATA_SCHUR_MATRIX:
@@ -57,6 +57,10 @@ void set(cudssData& data, cudssDataParam_t parameter, const void* value, std::si
 }
 
 }  // namespace
+
+void System::require_undivided(const char* what) const {
+  if (is_divided()) unsupported(what, " cannot be had from factors on several processes or GPUs");
+}
 
 std::vector<std::int64_t> System::visible_members() const {
   std::vector<std::int64_t> visible(chosen_member < 0 ? size() : 1);

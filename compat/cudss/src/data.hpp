@@ -8,6 +8,7 @@
 
 #include "engine.hpp"
 #include "matrix.hpp"
+#include "processes.hpp"
 
 namespace corbel::cudss {
 
@@ -29,10 +30,18 @@ struct System {
   [[nodiscard]] std::int64_t n(std::int64_t member = 0) const {
     return sizes[is_nonuniform() ? member : 0].rows;
   }
+  /// Whether the factors lie on several processes or GPUs.
+  [[nodiscard]] bool is_divided() const { return processes.are_several() || !devices.empty(); }
+  void require_undivided(const char* what) const;
   /// The members that have a place in the caller's arrays, in order.
   [[nodiscard]] std::vector<std::int64_t> visible_members() const;
 
   std::unique_ptr<Engine> engine{};
+  Processes processes{};
+  RowRange rows{};  ///< with several processes: those of the matrix that this one has
+  Device device = Device::cpu;
+  std::vector<int> devices{};     ///< if there are several
+  std::int64_t memory_limit = 0;  ///< on each GPU; 0 is none
   Encoding encoding{};
   std::vector<Sizes> sizes{};           ///< of each pattern, as declared
   std::vector<std::int64_t> entries{};  ///< of each pattern, as its offsets have it
@@ -75,7 +84,8 @@ struct cudssData {
   corbel::cudss::Bytes batch_mask{};
 
   const int* interrupt = nullptr;
-  const void* device_communicator = nullptr;
-  const void* host_communicator = nullptr;
+  corbel::cudss::Communicators communicators{};
+  /// Made of those by the first analysis, since that takes time.
+  std::optional<corbel::cudss::Processes> processes{};
   std::optional<corbel::cudss::System> system{};
 };

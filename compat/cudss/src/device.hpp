@@ -2,12 +2,19 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 
 struct CUstream_st;
 
 namespace corbel::cudss {
 
+bool has_gpu();
+/// CUDA's number for it; 0 where there is none.
+int current_gpu();
+
 bool is_on_device(const void* pointer);
+/// On the current GPU.
+std::shared_ptr<void> allocate_on_device(std::size_t bytes);
 
 /// The stream, or null where there is no GPU for it to belong to.
 CUstream_st* usable_stream(CUstream_st* stream);

@@ -4,6 +4,7 @@
 #include <corbel/sparse_solver.hpp>
 
 #include <cmath>
+#include <stdexcept>
 
 namespace corbel::cudss {
 namespace {
@@ -31,16 +32,11 @@ Csr untyped(SparseMatrix<T> matrix) {
   return {std::move(matrix.offsets), std::move(matrix.indices), pack(matrix.values)};
 }
 
-/// All that the two solvers do alike, and all that is asked of one member.
-template <class T, class Solver>
-class EngineOf : public Engine {
+/// All that is asked of one member's SparseSolver.
+template <class T>
+class EngineOfMembers : public Engine {
  public:
-  explicit EngineOf(Options options) : whole_(std::move(options)) {}
-
-  void set_stream(cudaStream_t stream) final { whole_.set_stream(stream); }
-  [[nodiscard]] MemoryEstimate memory_estimate() const final { return whole_.memory_estimate(); }
-
-  EliminationOrder elimination_order(std::int64_t member) final {
+  EliminationOrder elimination_order(std::int64_t member) override {
     return solver(member).elimination_order();
   }
 
@@ -76,6 +72,19 @@ class EngineOf : public Engine {
   }
   Csr schur_pattern(std::int64_t member) final { return untyped(solver(member).schur_pattern()); }
 
+ private:
+  virtual SparseSolver<T>& solver(std::int64_t member) = 0;
+};
+
+/// All that SparseSolver and BatchSolver do alike.
+template <class T, class Solver>
+class EngineOf : public EngineOfMembers<T> {
+ public:
+  explicit EngineOf(const Options& options) : whole_(options) {}
+
+  void set_stream(cudaStream_t stream) override { whole_.set_stream(stream); }
+  [[nodiscard]] MemoryEstimate memory_estimate() const final { return whole_.memory_estimate(); }
+
   void refactor_async(Values values) final { whole_.refactor_async(typed<T>(values)); }
   void solve_async(Block b, Block x, Operation operation) final {
     whole_.solve_async(typed<const T>(b), typed<T>(x), operation);
@@ -84,20 +93,27 @@ class EngineOf : public Engine {
 
  protected:
   Solver whole_;
-
- private:
-  virtual SparseSolver<T>& solver(std::int64_t member) = 0;
 };
 
 template <class T>
 class LoneEngine final : public EngineOf<T, SparseSolver<T>> {
  public:
-  using EngineOf<T, SparseSolver<T>>::EngineOf;
+  explicit LoneEngine(Options options)
+      : EngineOf<T, SparseSolver<T>>(options), options_(std::move(options)) {}
 
   void analyse(std::span<const SparsePattern> patterns, Values values) override {
     whole_.analyse({patterns[0], typed<T>(values)});
   }
-  void set_active(std::span<const std::uint8_t> /*mask*/) override {}
+  void set_stream(cudaStream_t stream) override { whole_.set_stream(options_.stream = stream); }
+  bool limit_gpu_memory(std::int64_t bytes) override {
+    if (!options_.devices.empty()) return false;
+    options_.device = Device::gpu;
+    options_.memory_limit = bytes;
+    SparseSolver<T> limited(options_);
+    limited.analyse_like(whole_);
+    whole_ = std::move(limited);
+    return true;
+  }
   void factor(std::span<const Values> values, bool again) override {
     again ? whole_.refactor(typed<T>(values[0])) : whole_.factor(typed<T>(values[0]));
   }
@@ -113,13 +129,15 @@ class LoneEngine final : public EngineOf<T, SparseSolver<T>> {
   using EngineOf<T, SparseSolver<T>>::whole_;
 
   SparseSolver<T>& solver(std::int64_t /*member*/) override { return whole_; }
+
+  Options options_;
 };
 
 template <class T>
 class BatchEngine final : public EngineOf<T, BatchSolver<T>> {
  public:
-  BatchEngine(std::int64_t members, Options options)
-      : EngineOf<T, BatchSolver<T>>(std::move(options)), members_(members) {}
+  BatchEngine(std::int64_t members, const Options& options)
+      : EngineOf<T, BatchSolver<T>>(options), members_(members) {}
 
   void analyse(std::span<const SparsePattern> patterns, Values /*values*/) override {
     if (patterns.size() == 1) return whole_.analyse({patterns[0]}, members_);
@@ -174,19 +192,71 @@ class BatchEngine final : public EngineOf<T, BatchSolver<T>> {
   Outcome last_failure_;
 };
 
+/// Parts of a row that several processes give are summed, as in cuDSS.
 template <class T>
-std::unique_ptr<Engine> make(std::int64_t members, Options options) {
-  if (members == 1) return std::make_unique<LoneEngine<T>>(std::move(options));
-  return std::make_unique<BatchEngine<T>>(members, std::move(options));
+class DistributedEngine final : public EngineOfMembers<T> {
+ public:
+  DistributedEngine(const Communicator& communicator, RowRange rows, const Options& options)
+      : whole_(communicator, options, Overlap::summed), rows_(rows) {}
+
+  void analyse(std::span<const SparsePattern> patterns, Values values) override {
+    whole_.analyse({patterns[0], typed<T>(values)}, rows_);
+  }
+  void set_stream(cudaStream_t stream) override { whole_.set_stream(stream); }
+  void factor(std::span<const Values> values, bool again) override {
+    again ? whole_.refactor(typed<T>(values[0])) : whole_.factor(typed<T>(values[0]));
+  }
+  void solve(std::span<const Block> b, std::span<const Block> x, Operation operation) override {
+    whole_.solve(typed<const T>(b[0]), b[0].first_row, typed<T>(x[0]), x[0].first_row, operation);
+  }
+
+  [[nodiscard]] Report report() const override { return whole_.report(); }
+  [[nodiscard]] Report report(std::int64_t /*member*/) const override { return whole_.report(); }
+  [[nodiscard]] MemoryEstimate memory_estimate() const override { return whole_.memory_estimate(); }
+  /// Where the report has it, one process may ask alone.
+  Inertia inertia(std::int64_t /*member*/) override {
+    const std::optional<Inertia>& shown = whole_.report().inertia;
+    return shown ? *shown : whole_.inertia();
+  }
+  EliminationOrder elimination_order(std::int64_t /*member*/) override {
+    return whole_.elimination_order();
+  }
+
+  void refactor_async(Values /*values*/) override { refuse(); }
+  void solve_async(Block /*b*/, Block /*x*/, Operation /*operation*/) override { refuse(); }
+  AsyncStatus async_status() override { refuse(); }
+
+ private:
+  SparseSolver<T>& solver(std::int64_t /*member*/) override { refuse(); }
+  [[noreturn]] static void refuse() { throw std::logic_error("this is not for several processes"); }
+
+  DistributedSolver<T> whole_;
+  RowRange rows_;
+};
+
+/// Calls `make` with a number of the type.
+template <class Make>
+std::unique_ptr<Engine> for_type(cudaDataType_t type, Make&& make) {
+  if (type == CUDA_R_32F) return make(float{});
+  if (type == CUDA_R_64F) return make(double{});
+  if (type == CUDA_C_32F) return make(std::complex<float>{});
+  return make(std::complex<double>{});
 }
 
 }  // namespace
 
 std::unique_ptr<Engine> make_engine(cudaDataType_t type, std::int64_t members, Options options) {
-  if (type == CUDA_R_32F) return make<float>(members, std::move(options));
-  if (type == CUDA_R_64F) return make<double>(members, std::move(options));
-  if (type == CUDA_C_32F) return make<std::complex<float>>(members, std::move(options));
-  return make<std::complex<double>>(members, std::move(options));
+  return for_type(type, [&]<class T>(T) -> std::unique_ptr<Engine> {
+    if (members == 1) return std::make_unique<LoneEngine<T>>(std::move(options));
+    return std::make_unique<BatchEngine<T>>(members, options);
+  });
+}
+
+std::unique_ptr<Engine> make_engine(cudaDataType_t type, const Communicator& communicator,
+                                    RowRange rows, const Options& options) {
+  return for_type(type, [&]<class T>(T) -> std::unique_ptr<Engine> {
+    return std::make_unique<DistributedEngine<T>>(communicator, rows, options);
+  });
 }
 
 }  // namespace corbel::cudss

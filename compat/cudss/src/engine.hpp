@@ -1,6 +1,7 @@
-// A SparseSolver or a BatchSolver of any scalar type. A single matrix is a batch of one member.
+// One of Corbel's sparse solvers, of any scalar type. A single matrix is a batch of one member.
 #pragma once
 
+#include <corbel/distributed_solver.hpp>
 #include <corbel/factorization.hpp>
 #include <corbel/report.hpp>
 
@@ -18,7 +19,14 @@ struct Values {
   std::int64_t count = 0;
 };
 
-using Block = DenseView<void>;
+/// Columns of numbers, or with several processes some rows of them.
+struct Block {
+  void* data = nullptr;
+  std::int64_t rows = 0;
+  std::int64_t columns = 1;
+  std::int64_t stride = rows;
+  std::int64_t first_row = 0;
+};
 
 /// What the factors tell, in the numbering of A.
 struct Pivots {
@@ -44,7 +52,10 @@ class Engine {
   /// One pattern for all members, or one for each. Only a lone matrix makes use of values.
   virtual void analyse(std::span<const SparsePattern> patterns, Values values) = 0;
   virtual void set_stream(cudaStream_t stream) = 0;
-  virtual void set_active(std::span<const std::uint8_t> mask) = 0;
+  /// Keeps the analysis, drops the factors, and holds to this limit on the GPU. Returns false if
+  /// that takes a new engine.
+  [[nodiscard]] virtual bool limit_gpu_memory(std::int64_t /*bytes*/) { return false; }
+  virtual void set_active(std::span<const std::uint8_t> /*mask*/) {}
   virtual void factor(std::span<const Values> values, bool again) = 0;
   virtual void solve(std::span<const Block> b, std::span<const Block> x, Operation operation) = 0;
 
@@ -53,7 +64,8 @@ class Engine {
   [[nodiscard]] virtual MemoryEstimate memory_estimate() const = 0;
   [[nodiscard]] virtual Inertia inertia(std::int64_t member) = 0;
 
-  // For these a member of a batch gets a solver of its own, so they are not batched.
+  // For these a member of a batch gets a solver of its own, so they are not batched. Of divided
+  // factors, only the first may be asked.
 
   [[nodiscard]] virtual EliminationOrder elimination_order(std::int64_t member) = 0;
   /// If not `scaled`, the diagonal is that of the factors of A itself, and the scales are 1.
@@ -72,5 +84,8 @@ class Engine {
 };
 
 std::unique_ptr<Engine> make_engine(cudaDataType_t type, std::int64_t members, Options options);
+/// For a lone matrix, of which this process has these rows.
+std::unique_ptr<Engine> make_engine(cudaDataType_t type, const Communicator& communicator,
+                                    RowRange rows, const Options& options);
 
 }  // namespace corbel::cudss

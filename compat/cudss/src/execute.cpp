@@ -47,6 +47,9 @@ void log_report(const System& system, int phases) {
     log(Level::info, "ordering ", to_string(report.ordering), ", ", report.factor_nonzeros,
         " nonzeros in L; on the ", to_string(report.device), ": ", report.device_reason);
   }
+  if ((phases & factoring) != 0 && report.host_factor_bytes > 0) {
+    log(Level::info, "hybrid memory: ", report.host_factor_bytes, " bytes are kept on the host");
+  }
   if ((phases & (factoring | CUDSS_PHASE_SOLVE)) != 0) {
     for (const std::string& step : report.steps) log(Level::info, "safeguard: ", step);
     for (const std::string& warning : report.warnings) log(Level::info, "warning: ", warning);
@@ -70,7 +73,7 @@ void execute(const Call& call, int phases) {
 }  // namespace
 
 std::vector<std::int64_t> select_members(const Call& call, System& system) {
-  if (system.is_nonuniform()) return system.visible_members();
+  if (system.is_nonuniform() || system.processes.are_several()) return system.visible_members();
   const std::int64_t index = call.config[CUDSS_CONFIG_UBATCH_INDEX];
   if (index >= system.size()) {
     invalid("UBATCH_INDEX is ", index, ", but the batch has ", system.size(), " members");

@@ -1,23 +1,19 @@
 // Factorization and refactorization.
 #include "device.hpp"
 #include "phases.hpp"
+#include "placement.hpp"
 #include "trouble.hpp"
 
 namespace corbel::cudss {
 namespace {
 
-/// Two parameters may still change after the analysis, which must then be done again.
+/// Two parameters may still change after the analysis.
 void follow_config(const Call& call) {
   const System& system = call.data.analysed(call.handle.stream);
-  const std::int64_t limit = call.config[CUDSS_CONFIG_HYBRID_DEVICE_MEMORY_LIMIT];
-  if (!system.is_nonuniform() && call.config[CUDSS_CONFIG_UBATCH_SIZE] != system.size()) {
-    analyse(call);
-  }
-  if (call.config[CUDSS_CONFIG_HYBRID_MEMORY_MODE] != 0 && limit >= 0 &&
-      call.data.system->engine->memory_estimate().device_peak > limit) {
-    log(Level::hint, "the factors exceed HYBRID_DEVICE_MEMORY_LIMIT, so the CPU makes them");
-    analyse(call, Device::cpu);
-  }
+  const bool is_resized =
+      !system.is_nonuniform() && call.config[CUDSS_CONFIG_UBATCH_SIZE] != system.size();
+  if (system.processes.any(is_resized)) analyse(call);
+  follow_memory_limit(call);
 }
 
 /// The matrix object may be a new one, but must describe what was analysed.
@@ -26,6 +22,10 @@ const cudssMatrix& same_matrix(cudssMatrix_t matrix, const System& system) {
   a.require_usable(CUDSS_MFORMAT_CSR, "the matrix");
   if (a.sizes != system.sizes || a.encoding != system.encoding) {
     invalid("the matrix differs in size, type, view or base from the one that was analysed");
+  }
+  const RowRange rows = system.processes.rows_of(a, "the matrix", Coverage::all_rows);
+  if (rows.first != system.rows.first || rows.count != system.rows.count) {
+    invalid("this process has other rows of the matrix than at the analysis");
   }
   return a;
 }
@@ -81,8 +81,12 @@ void factor_batch(System& system, std::span<const Values> values,
 void factor(const Call& call, bool again) {
   follow_config(call);
   System& system = call.data.analysed(call.handle.stream);
-  const std::vector<std::int64_t> members = select_members(call, system);
-  const std::vector<Values> values = values_of(same_matrix(call.a, system), system, members);
+  std::vector<std::int64_t> members;
+  std::vector<Values> values;
+  system.processes.agree([&] {
+    members = select_members(call, system);
+    values = values_of(same_matrix(call.a, system), system, members);
+  });
   if (members.empty()) return;
   if (only_enqueues(system)) return system.engine->refactor_async(values[0]);
 

@@ -2,6 +2,7 @@
 #include "handle.hpp"
 
 #include <cstring>
+#include <numeric>
 
 #include "device.hpp"
 #include "system.hpp"
@@ -47,14 +48,16 @@ cudssStatus_t cudssCreate(cudssHandle_t* handle) {
   return guard(__func__, [&] { create(handle, [] { return cudssContext{}; }); });
 }
 
-cudssStatus_t cudssCreateMg(cudssHandle_t* handle, int count, const int* /*devices*/) {
+cudssStatus_t cudssCreateMg(cudssHandle_t* handle, int count, const int* devices) {
   return guard(__func__, [&] {
     create(handle, [&] {
       if (count < 1 || count > most_devices) {
         invalid("the number of devices is ", count, "; use 1 to ", most_devices);
       }
-      if (count > 1) log(Level::hint, "Corbel uses only the current one of the ", count, " GPUs");
-      return cudssContext{.devices = count};
+      std::vector<int> listed(count);
+      std::iota(listed.begin(), listed.end(), 0);
+      if (devices != nullptr) listed.assign(devices, devices + count);
+      return cudssContext{.devices = std::move(listed)};
     });
   });
 }
@@ -76,6 +79,7 @@ cudssStatus_t cudssSetCommLayer(cudssHandle_t handle, const char* path) {
     const void* table = load_symbol(library, "cudssDistributedInterface", error);
     if (table == nullptr) invalid("the communication layer cannot be loaded: ", error);
     context.communication = static_cast<const cudssDistributedInterface_t*>(table);
+    context.own_layer = static_cast<const OwnLayer*>(load_symbol(library, "cudssOwnLayer", error));
   });
 }
 

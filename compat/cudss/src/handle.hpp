@@ -1,7 +1,10 @@
 // What a cudssHandle_t points to.
 #pragma once
 
+#include <vector>
+
 #include "boundary.hpp"
+#include "own_layer.hpp"
 
 namespace corbel::cudss {
 
@@ -27,9 +30,10 @@ struct cudssContext {
   static constexpr const char* name = "the handle";
 
   cudaStream_t stream = nullptr;
-  int devices = 1;
+  std::vector<int> devices{};  ///< those given to cudssCreateMg
   corbel::cudss::MemoryHandler device_handler{};
   corbel::cudss::MemoryHandler pinned_handler{};
   /// Under 0.7, only the members for the device are there.
   const cudssDistributedInterface_t* communication = nullptr;
+  const corbel::cudss::OwnLayer* own_layer = nullptr;  ///< if that layer is one of Corbel's
 };

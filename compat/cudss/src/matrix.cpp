@@ -151,7 +151,7 @@ std::vector<const void*> cudssMatrix::pointers(const void* array, cudaStream_t s
   if (is(batch) && array != nullptr) {
     copy_bytes(result.data(), array, result.size() * sizeof(void*), stream);
   }
-  wait_if_pinned(result[0], stream);
+  for (const void* member : result) wait_if_pinned(member, stream);
   return result;
 }
 

@@ -80,7 +80,7 @@ struct cudssMatrix {
   corbel::cudss::SizesOf<const void*> size_arrays{};  ///< of a batch, only to be handed back
   corbel::cudss::Arrays arrays{};
   corbel::cudss::Encoding encoding{};
-  /// Only handed back. One process has all rows, and MFEM leaves these at 0 in its serial solver.
+  /// A process that is alone has all rows whatever these say: MFEM's serial solver leaves them 0.
   std::int64_t first_row = 0;
   std::int64_t last_row = 0;
 };

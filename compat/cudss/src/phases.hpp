@@ -39,6 +39,6 @@ bool only_enqueues(const System& system);
 /// The parts of a dense matrix that belong to the members, whose `rows` are checked. Those of a
 /// uniform batch follow each other.
 std::vector<Block> blocks_of(cudssMatrix_t matrix, const char* role, const System& system,
-                             std::optional<std::int64_t> rows = {});
+                             Coverage coverage, std::optional<std::int64_t> rows = {});
 
 }  // namespace corbel::cudss

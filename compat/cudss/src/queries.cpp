@@ -77,12 +77,12 @@ Integers inertia(System& system) {
 Integers memory_estimates(const System& system) {
   constexpr int slots = 16;
   const MemoryEstimate bytes = system.engine->memory_estimate();
-  // A hybrid mode keeps all on one side: the GPU if it may have its peak, and otherwise the host.
+  // At worst, hybrid memory moves to the host all that the GPU would hold.
   Integers estimates{bytes.device_permanent,
                      bytes.device_peak,
                      bytes.host_permanent,
                      bytes.host_peak,
-                     bytes.device_peak,
+                     bytes.device_minimum,
                      bytes.host_peak + bytes.device_peak,
                      speaks_0_7() ? 0 : CUDSS_MEMORY_ESTIMATE_STATE_FINAL};
   estimates.resize(slots);
@@ -93,6 +93,7 @@ Integers memory_estimates(const System& system) {
 Bytes permutation(System& system, cudssDataParam_t parameter) {
   if (system.is_nonuniform()) unsupported("a non-uniform batch has no one permutation");
   const bool is_final = parameter == CUDSS_DATA_PERM_ROW || parameter == CUDSS_DATA_PERM_COL;
+  if (is_final) system.require_undivided("the order with pivoting");
   const std::int64_t m = (is_final ? factored_members(system) : system.visible_members())[0];
   const EliminationOrder order = is_final && system.members[m].stage == Stage::factored
                                      ? system.engine->pivots(m, true).order
@@ -114,6 +115,7 @@ Bytes pivot_array(System& system, Bytes Pivots::*part) {
   const cudaDataType_t type = system.encoding.value_type;
   const std::size_t size = size_of(type) / (part != &Pivots::diagonal && is_complex(type) ? 2 : 1);
   factored_members(system);
+  system.require_undivided("the diagonal and the scales");
   Bytes joined;
   Trouble trouble(system);
   for (const std::int64_t m : system.visible_members()) {
@@ -147,7 +149,7 @@ Bytes result(System& system, cudssDataParam_t parameter) {
     case CUDSS_DATA_MEMORY_ESTIMATES:
       return pack(memory_estimates(system));
     case CUDSS_DATA_HYBRID_DEVICE_MEMORY_MIN:
-      return pack(Integers{system.engine->memory_estimate().device_peak});
+      return pack(Integers{system.engine->memory_estimate().device_minimum});
     case CUDSS_DATA_DIAG:
       return pivot_array(system, &Pivots::diagonal);
     case CUDSS_DATA_SCALE_ROW:

@@ -38,7 +38,8 @@ void fill_members(System& system, const std::vector<Block>& blocks, Fill&& fill)
 }
 
 void fill_dense(System& system, cudssMatrix_t matrix) {
-  const std::vector<Block> blocks = blocks_of(matrix, role, system, schur_size(system));
+  const std::vector<Block> blocks =
+      blocks_of(matrix, role, system, Coverage::all_rows, schur_size(system));
   fill_members(system, blocks,
                [&](std::int64_t m) { system.engine->schur_complement(m, blocks[m]); });
 }

@@ -32,7 +32,7 @@ bool is_whole(int steps) {
 /// x may be b itself, or have its columns between those of b.
 void check_pair(const Block& b, const Block& x, cudaDataType_t type) {
   if (b.columns != x.columns) invalid("b has ", b.columns, " columns, but x has ", x.columns);
-  if (b.rows == 0 || b.columns == 0) return;
+  if (b.rows == 0 || x.rows == 0 || b.columns == 0) return;
   const auto size = static_cast<std::int64_t>(size_of(type));
   const std::int64_t lead =
       reinterpret_cast<std::intptr_t>(x.data) - reinterpret_cast<std::intptr_t>(b.data);
@@ -40,7 +40,8 @@ void check_pair(const Block& b, const Block& x, cudaDataType_t type) {
   const std::int64_t distance = std::abs(lead) / size;
   if (distance >= (earlier.columns - 1) * earlier.stride + earlier.rows) return;
   const std::int64_t gap = distance % b.stride;
-  const bool are_alike = b.stride == x.stride || b.columns == 1;
+  const bool are_alike =
+      b.rows == x.rows && b.first_row == x.first_row && (b.stride == x.stride || b.columns == 1);
   if (!are_alike || (lead != 0 && (gap < b.rows || gap + b.rows > b.stride))) {
     invalid("b and x overlap; they must be disjoint, or the very same array");
   }
@@ -80,19 +81,37 @@ void solve_batch(System& system, const std::vector<Block>& b, const std::vector<
   system.engine->solve(std::array{joined(b)}, std::array{joined(x)}, operation);
 }
 
-Block checked_block(const void* values, const Sizes& sizes, std::int64_t rows, const char* role) {
-  if (sizes.rows != rows) invalid(role, " has ", sizes.rows, " rows, but must have ", rows);
-  if (sizes.extent < rows) {
-    invalid(role, " has ", rows, " rows, but a leading dimension of ", sizes.extent);
+Block checked_block(const void* values, const Sizes& sizes, RowRange own, const char* role) {
+  if (sizes.extent < own.count) {
+    invalid(role, " has ", own.count, " rows, but a leading dimension of ", sizes.extent);
   }
-  if (values == nullptr && rows > 0 && sizes.columns > 0) invalid(role, " has null values");
-  return {const_cast<void*>(values), rows, sizes.columns, sizes.extent};
+  if (values == nullptr && own.count > 0 && sizes.columns > 0) invalid(role, " has null values");
+  return {const_cast<void*>(values), own.count, sizes.columns, sizes.extent, own.first};
+}
+
+struct Operands {
+  std::vector<std::int64_t> members;
+  std::vector<Block> b;
+  std::vector<Block> x;
+};
+
+Operands checked_operands(const Call& call, System& system) {
+  Operands operands{select_members(call, system),
+                    blocks_of(call.b, "b", system, Coverage::all_rows),
+                    blocks_of(call.x, "x", system, Coverage::some_rows)};
+  for (const std::int64_t m : operands.members) {
+    if (system.members[m].stage == Stage::analysed) {
+      invalid("there are no factors; CUDSS_PHASE_FACTORIZATION must succeed first");
+    }
+    check_pair(operands.b[m], operands.x[m], system.encoding.value_type);
+  }
+  return operands;
 }
 
 }  // namespace
 
 std::vector<Block> blocks_of(cudssMatrix_t matrix, const char* role, const System& system,
-                             std::optional<std::int64_t> rows) {
+                             Coverage coverage, std::optional<std::int64_t> rows) {
   const cudssMatrix& dense = live(matrix, role);
   const cudaDataType_t type = system.encoding.value_type;
   dense.require_usable(CUDSS_MFORMAT_DENSE, role);
@@ -105,7 +124,12 @@ std::vector<Block> blocks_of(cudssMatrix_t matrix, const char* role, const Syste
   std::vector<Block> blocks;
   blocks.reserve(system.size());
   for (std::size_t m = 0; m < arrays.size(); ++m) {
-    blocks.push_back(checked_block(arrays[m], dense.sizes[m], rows.value_or(system.n(m)), role));
+    const Sizes& sizes = dense.sizes[m];
+    const std::int64_t wanted = rows.value_or(system.n(m));
+    if (sizes.rows != wanted) invalid(role, " has ", sizes.rows, " rows, but must have ", wanted);
+    const RowRange own =
+        m == 0 ? system.processes.rows_of(dense, role, coverage) : RowRange{0, wanted};
+    blocks.push_back(checked_block(arrays[m], sizes, own, role));
   }
   while (std::ssize(blocks) < system.size()) {
     Block next = blocks.back();
@@ -117,20 +141,19 @@ std::vector<Block> blocks_of(cudssMatrix_t matrix, const char* role, const Syste
 
 void solve(const Call& call, int steps) {
   System& system = call.data.analysed(call.handle.stream);
-  const std::vector<std::int64_t> members = select_members(call, system);
-  const std::vector<Block> b = blocks_of(call.b, "b", system);
-  const std::vector<Block> x = blocks_of(call.x, "x", system);
-  for (const std::int64_t m : members) {
-    if (system.members[m].stage == Stage::analysed) {
-      invalid("there are no factors; CUDSS_PHASE_FACTORIZATION must succeed first");
-    }
-    check_pair(b[m], x[m], system.encoding.value_type);
-  }
+  steps = steps_to_take(steps, system.encoding.type);
+  const bool whole = is_whole(steps);
+  Operands operands;
+  system.processes.agree([&] {
+    operands = checked_operands(call, system);
+    if (!whole) system.require_undivided("the steps of a solve");
+  });
+  const std::vector<std::int64_t>& members = operands.members;
+  const std::vector<Block>& b = operands.b;
+  const std::vector<Block>& x = operands.x;
   if (members.empty()) return;
 
   const auto operation = static_cast<Operation>(call.config[CUDSS_CONFIG_SOLVE_MODE]);
-  steps = steps_to_take(steps, system.encoding.type);
-  const bool whole = is_whole(steps);
   if (whole && only_enqueues(system))
     return system.engine->solve_async(joined(b), joined(x), operation);
   if (!whole && (steps & CUDSS_PHASE_SOLVE_REFINEMENT) != 0) {

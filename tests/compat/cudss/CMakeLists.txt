@@ -1,8 +1,11 @@
+add_library(corbel_thread_layer SHARED thread_layer.cpp)
+target_link_libraries(corbel_thread_layer PRIVATE cudss_headers)
+
 # The same cases run on libcudss.so.1 with host arrays, on the emulated GPU, and on a real one.
 file(GLOB cases CONFIGURE_DEPENDS cases/*.cpp)
 add_library(cudss_cases OBJECT ${cases} client.cpp)
 target_include_directories(cudss_cases PUBLIC .)
-target_link_libraries(cudss_cases PUBLIC cudss_headers GTest::gtest)
+target_link_libraries(cudss_cases PUBLIC cudss_headers corbel_thread_layer GTest::gtest)
 target_compile_options(cudss_cases PRIVATE -O0)
 
 add_executable(cudss_test on_host.cpp logger_test.cpp)
@@ -49,9 +52,21 @@ set_tests_properties(cudss_by_name PROPERTIES
 
 if(TARGET cudss_commlayer_openmpi)
   add_executable(cudss_layers layers.c)
-  target_link_libraries(cudss_layers PRIVATE cudss_1_0 MPI::MPI_C ${CMAKE_DL_LIBS})
+  target_link_libraries(cudss_layers PRIVATE cudss_headers MPI::MPI_C ${CMAKE_DL_LIBS})
   add_dependencies(cudss_layers cudss_mtlayer_gomp_1_0 cudss_commlayer_openmpi_1_0)
   corbel_mpi_test(cudss_layers 2 $<TARGET_FILE:cudss_layers> $<TARGET_FILE_DIR:cudss_1_0>)
+
+  foreach(interface 1_0 0_7)
+    add_executable(cudss_mgmn_${interface} mgmn.c)
+    target_link_libraries(cudss_mgmn_${interface} PRIVATE cudss_${interface} MPI::MPI_C)
+    add_dependencies(cudss_mgmn_${interface} cudss_commlayer_openmpi_${interface})
+    corbel_mpi_test(cudss_mgmn_${interface} 3 $<TARGET_FILE:cudss_mgmn_${interface}>
+                    $<TARGET_FILE:cudss_commlayer_openmpi_${interface}>)
+  endforeach()
+  if(TARGET cudss_commlayer_nccl) # Its host's communicator is MPI's, so this needs no GPU.
+    corbel_mpi_test(cudss_mgmn_nccl 2 $<TARGET_FILE:cudss_mgmn_1_0>
+                    $<TARGET_FILE:cudss_commlayer_nccl_1_0>)
+  endif()
 endif()
 
 if(NOT CORBEL_SANITIZE AND NOT CORBEL_FUZZ) # Their library needs a program that is built alike.

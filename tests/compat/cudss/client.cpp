@@ -8,7 +8,7 @@
 namespace corbel::test {
 namespace {
 
-std::string logged_error;
+thread_local std::string logged_error;
 
 Matrix owned(cudssMatrix_t matrix) { return {matrix, cudssMatrixDestroy}; }
 
@@ -39,16 +39,18 @@ Csr from_rows(const std::vector<Reals>& rows) {
 
 Csr grid(int side, double diagonal, double skew) {
   const int n = side * side;
-  std::vector<Reals> rows(n, Reals(n));
+  Csr a;
   for (int i = 0; i < n; ++i) {
-    rows[i][i] = diagonal;
-    for (const int j : {(i + 1) % side == 0 ? n : i + 1, i + side}) {
-      if (j >= n) continue;
-      rows[i][j] = skew - 1;
-      rows[j][i] = -1;
+    const int left = i % side == 0 ? -1 : i - 1;
+    const int right = (i + 1) % side == 0 ? -1 : i + 1;
+    for (const int j : {i - side, left, i, right, i + side}) {
+      if (j < 0 || j >= n) continue;
+      a.indices.push_back(j);
+      a.values.push_back(j == i ? diagonal : j > i ? skew - 1 : -1);
     }
+    a.offsets.push_back(static_cast<int>(a.indices.size()));
   }
-  return from_rows(rows);
+  return a;
 }
 
 Reals counting(int count) {

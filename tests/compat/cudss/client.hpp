@@ -97,7 +97,7 @@ struct System {
 testing::AssertionResult are_near(const Reals& actual, const Reals& expected,
                                   double tolerance = 1e-10);
 
-/// The last error that the layer logged since a Client was made.
+/// The last error that the layer logged on this thread since a Client was made.
 const std::string& last_error();
 testing::AssertionResult succeeds(cudssStatus_t status);
 /// Whether a call ended with this status, and logged a reason with these words.

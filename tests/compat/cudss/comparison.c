@@ -13,6 +13,7 @@
 
 #if CUDSS_VERSION < 800
 #define INDEX_TYPES CUDA_R_32I
+#define CUDSS_CONFIG_HYBRID_MEMORY_MODE CUDSS_CONFIG_HYBRID_MODE
 #else
 #define INDEX_TYPES CUDA_R_32I, CUDA_R_32I
 #endif
@@ -50,6 +51,7 @@ static void load(int member, const double* diagonal, double above) {
       host.b[member * n + i] += host.values[member * entries + p] * (j + 1);
     }
   }
+  memset(host.x, 0, sizeof host.x);
   transfer(arrays, &host);
 }
 
@@ -181,6 +183,27 @@ static void schur_complement(void) {
   end();
 }
 
+static void hybrid_modes(void) {
+  load(0, definite, 1);
+  begin("hybrid memory", CUDSS_MTYPE_SPD, CUDSS_MVIEW_UPPER);
+  set(CUDSS_CONFIG_HYBRID_MEMORY_MODE, 1);
+  run("analysis", CUDSS_PHASE_ANALYSIS);
+  int64_t least = 0;
+  get("minimum", CUDSS_DATA_HYBRID_DEVICE_MEMORY_MIN, &least, sizeof least);
+  printf("  limit: %d\n",
+         cudssConfigSet(config, CUDSS_CONFIG_HYBRID_DEVICE_MEMORY_LIMIT, &least, sizeof least));
+  run("factorization", CUDSS_PHASE_FACTORIZATION);
+  solve(1);
+  end();
+
+  load(0, indefinite, 1);
+  begin("hybrid execution", CUDSS_MTYPE_SYMMETRIC, CUDSS_MVIEW_UPPER);
+  set(CUDSS_CONFIG_HYBRID_EXECUTE_MODE, 1);
+  factor();
+  solve(1);
+  end();
+}
+
 int main(void) {
 #ifdef ON_GPU
   if (cudaMalloc((void**)&arrays, sizeof *arrays) != cudaSuccess) return skipped;
@@ -193,5 +216,6 @@ int main(void) {
   other_matrices();
   uniform_batch();
   schur_complement();
+  hybrid_modes();
   return cudssDestroy(handle);
 }

@@ -1,5 +1,4 @@
-/* The layer libraries, found by name in the folder that is the argument, on two ranks. A
- * communicator of one rank is used as MFEM does, and one of two is refused on both. */
+/* The layer libraries, found by name in the folder that is the argument, on two ranks. */
 #include <stdio.h>
 
 #include <cudss.h>
@@ -44,30 +43,6 @@ static void check_messages(const cudssDistributedInterface_t* layer, MPI_Comm* w
   EXPECT(part[0] == 3);
 }
 
-static cudssStatus_t solve_on(cudssHandle_t handle, MPI_Comm* communicator) {
-  const int offsets[] = {0, 1, 2}, indices[] = {0, 1};
-  double values[] = {2, 4}, x[] = {2, 8};
-  cudssConfig_t config;
-  cudssData_t data;
-  cudssMatrix_t a, both;
-  cudssConfigCreate(&config);
-  cudssDataCreate(handle, &data);
-  cudssDataSet(handle, data, CUDSS_DATA_COMM_HOST, communicator, sizeof communicator);
-  cudssMatrixCreateCsr(&a, 2, 2, 2, offsets, NULL, indices, values, CUDA_R_32I, CUDA_R_32I,
-                       CUDA_R_64F, CUDSS_MTYPE_SYMMETRIC, CUDSS_MVIEW_UPPER, CUDSS_BASE_ZERO);
-  cudssMatrixCreateDn(&both, 2, 1, 2, x, CUDA_R_64F, CUDSS_LAYOUT_COL_MAJOR);
-  cudssMatrixSetDistributionRow1d(a, 0, 1);
-  cudssMatrixSetDistributionRow1d(both, 0, 1);
-  const int phases = CUDSS_PHASE_ANALYSIS | CUDSS_PHASE_FACTORIZATION | CUDSS_PHASE_SOLVE;
-  const cudssStatus_t status = cudssExecute(handle, phases, config, data, a, both, both);
-  EXPECT(status != CUDSS_STATUS_SUCCESS || (x[0] == 1 && x[1] == 2));
-  cudssMatrixDestroy(a);
-  cudssMatrixDestroy(both);
-  cudssDataDestroy(handle, data);
-  cudssConfigDestroy(config);
-  return status;
-}
-
 int main(int argc, char** argv) {
   MPI_Init(&argc, &argv);
   check_threads(
@@ -80,14 +55,10 @@ int main(int argc, char** argv) {
   EXPECT(layer->cudssCommRankHost(&world, &rank) == 0);
   check_messages(layer, &world, rank);
 
-  cudssHandle_t handle;
-  cudssCreate(&handle);
-  EXPECT(cudssSetCommLayer(handle, path) == CUDSS_STATUS_SUCCESS);
+  int size = 0;
   EXPECT(layer->cudssCommSplitHost(&world, rank, 0, &alone) == 0);
-  EXPECT(solve_on(handle, &alone) == CUDSS_STATUS_SUCCESS);
-  EXPECT(solve_on(handle, &world) == CUDSS_STATUS_NOT_SUPPORTED);
+  EXPECT(layer->cudssCommSizeHost(&alone, &size) == 0 && size == 1);
   EXPECT(layer->cudssCommFreeHost(&alone) == 0);
-  cudssDestroy(handle);
   MPI_Finalize();
   return failures;
 }

@@ -16,7 +16,8 @@ namespace {
   dup2(STDERR_FILENO, STDOUT_FILENO);
   set_up();
   cudssHandle_t handle = nullptr;
-  cudssCreateMg(&handle, 2, nullptr);
+  cudssCreate(&handle);
+  cudssSetThreadingLayer(handle, nullptr);
   cudssCreate(nullptr);
   std::exit(0);
 }

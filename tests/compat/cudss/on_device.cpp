@@ -1,4 +1,5 @@
 // Runs the cases on arrays in device memory, and adds those that need a GPU.
+#include <algorithm>
 #include <chrono>
 #include <cstdio>
 #include <thread>
@@ -99,6 +100,13 @@ TEST(Devices, FollowTheArraysUnlessTheEnvironmentSaysOtherwise) {
   EXPECT_EQ(device_bytes(client), 0);
 }
 
+TEST(Devices, HybridExecutionTakesASmallMatrixToTheCpu) {
+  Client client;
+  client.set(CUDSS_CONFIG_HYBRID_EXECUTE_MODE, 1);
+  ASSERT_TRUE(client.solves(System(grid(3), CUDSS_MTYPE_SPD)));
+  EXPECT_EQ(device_bytes(client), 0);
+}
+
 /// Pinned host memory that a copy on the stream has yet to fill. The emulator fills it at once.
 template <class T>
 std::shared_ptr<void> arriving(const Array<T>& from, std::size_t count, cudaStream_t stream) {
@@ -111,8 +119,12 @@ std::shared_ptr<void> arriving(const Array<T>& from, std::size_t count, cudaStre
   return {pinned, cudaFreeHost};
 }
 
-TEST(Devices, PinnedArraysAreReadAfterTheStreamsEarlierWork) {
-  const ScopedVariable device("CORBEL_CUDSS_DEVICE", "cpu");
+struct Pinned : testing::TestWithParam<const char*> {};
+
+INSTANTIATE_TEST_SUITE_P(Devices, Pinned, testing::Values("cpu", "gpu"));
+
+TEST_P(Pinned, ArraysAreReadAfterTheStreamsEarlierWork) {
+  const ScopedVariable device("CORBEL_CUDSS_DEVICE", GetParam());
   const Stream stream;
   System system(grid(3), CUDSS_MTYPE_SPD);
   Client client;
@@ -130,41 +142,55 @@ TEST(Devices, PinnedArraysAreReadAfterTheStreamsEarlierWork) {
   EXPECT_TRUE(system.is_solved());
 }
 
-TEST(Devices, AHybridLimitThatIsTooLowMovesTheWorkToTheCpu) {
-  const ScopedVariable device("CORBEL_CUDSS_DEVICE", "gpu");
-  System system(grid(3), CUDSS_MTYPE_SPD);
-  Client client;
-  client.set(CUDSS_CONFIG_HYBRID_MEMORY_MODE, 1);
+/// A memory handler that counts.
+struct Pool {
+  [[nodiscard]] cudssDeviceMemHandler_t handler() {
+    return {this,
+            [](void* context, void** memory, std::size_t bytes, cudaStream_t) {
+              Pool& pool = *static_cast<Pool*>(context);
+              if (pool.is_empty) return 1;
+              pool.held += static_cast<std::int64_t>(bytes);
+              pool.peak = std::max(pool.peak, pool.held);
+              return static_cast<int>(cudaMalloc(memory, bytes));
+            },
+            [](void* context, void* memory, std::size_t bytes, cudaStream_t stream) {
+              Pool& pool = *static_cast<Pool*>(context);
+              pool.last_stream = stream;
+              pool.held -= static_cast<std::int64_t>(bytes);
+              return static_cast<int>(cudaFree(memory));
+            },
+            "pool"};
+  }
+
+  std::int64_t held = 0;
+  std::int64_t peak = 0;
+  bool is_empty = false;
+  cudaStream_t last_stream = nullptr;
+};
+
+TEST(Devices, AHybridLimitIsKeptAndOneBelowTheMinimumMovesTheWorkToTheCpu) {
+  const System system(grid(24), CUDSS_MTYPE_SPD);
   for (const std::int64_t shortfall : {0, 1}) {
+    Pool pool;
+    const cudssDeviceMemHandler_t handler = pool.handler();
+    Client client;
+    cudssSetDeviceMemHandler(client.handle, &handler);
+    client.set(CUDSS_CONFIG_HYBRID_MEMORY_MODE, 1);
+    client.set(CUDSS_CONFIG_REORDERING_ALG, CUDSS_REORDERING_ALG_NONE);
     ASSERT_TRUE(client.runs(CUDSS_PHASE_ANALYSIS, system));
     const std::int64_t least = client.get<std::int64_t>(CUDSS_DATA_HYBRID_DEVICE_MEMORY_MIN)[0];
+    EXPECT_LE(least, device_bytes(client));
     client.set(CUDSS_CONFIG_HYBRID_DEVICE_MEMORY_LIMIT, least - shortfall);
     ASSERT_TRUE(client.runs(finish, system));
     EXPECT_TRUE(system.is_solved());
-    EXPECT_EQ(device_bytes(client), shortfall == 0 ? least : 0);
+    EXPECT_LE(pool.peak, least);
+    EXPECT_EQ(pool.peak > 0, shortfall == 0);
   }
 }
 
 TEST(Devices, MemoryComesFromTheHandlerAndAllGoesBack) {
-  struct Pool {
-    std::size_t given = 0;
-    std::size_t returned = 0;
-    bool is_empty = false;
-    cudaStream_t last_stream = nullptr;
-  } pool;
-  const cudssDeviceMemHandler_t handler{
-      &pool,
-      [](void* context, void** memory, std::size_t bytes, cudaStream_t) {
-        if (static_cast<Pool*>(context)->is_empty) return 1;
-        static_cast<Pool*>(context)->given += bytes;
-        return static_cast<int>(cudaMalloc(memory, bytes));
-      },
-      [](void* context, void* memory, std::size_t bytes, cudaStream_t stream) {
-        static_cast<Pool*>(context)->last_stream = stream;
-        static_cast<Pool*>(context)->returned += bytes;
-        return static_cast<int>(cudaFree(memory));
-      },
-      "pool"};
+  Pool pool;
+  const cudssDeviceMemHandler_t handler = pool.handler();
   const Stream later;
   System system(grid(3), CUDSS_MTYPE_SPD);
   {
@@ -177,8 +203,8 @@ TEST(Devices, MemoryComesFromTheHandlerAndAllGoesBack) {
     cudssSetStream(client.handle, later);
   }
   EXPECT_EQ(pool.last_stream, later.get());
-  EXPECT_GT(pool.given, 0);
-  EXPECT_EQ(pool.returned, pool.given);
+  EXPECT_GT(pool.peak, 0);
+  EXPECT_EQ(pool.held, 0);
 }
 
 }  // namespace

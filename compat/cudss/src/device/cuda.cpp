@@ -16,14 +16,6 @@ bool is_answered(cudaError_t status) {
   return status == cudaSuccess;
 }
 
-bool has_gpu() {
-  static const bool found = [] {
-    int count = 0;
-    return is_answered(cudaGetDeviceCount(&count)) && count > 0;
-  }();
-  return found;
-}
-
 void complete(cudaError_t status, CUstream_st* stream) {
   if (status == cudaSuccess) status = cudaStreamSynchronize(stream);
   if (!is_answered(status)) {
@@ -41,9 +33,30 @@ cudaMemoryType memory_type(const void* pointer) {
 
 }  // namespace
 
+bool has_gpu() {
+  static const bool found = [] {
+    int count = 0;
+    return is_answered(cudaGetDeviceCount(&count)) && count > 0;
+  }();
+  return found;
+}
+
+int current_gpu() {
+  int device = 0;
+  return has_gpu() && is_answered(cudaGetDevice(&device)) ? device : 0;
+}
+
 bool is_on_device(const void* pointer) {
   const cudaMemoryType type = memory_type(pointer);
   return type != cudaMemoryTypeUnregistered && type != cudaMemoryTypeHost;
+}
+
+std::shared_ptr<void> allocate_on_device(std::size_t bytes) {
+  void* memory = nullptr;
+  if (!is_answered(cudaMalloc(&memory, bytes))) {
+    throw std::runtime_error("the GPU has no room for " + std::to_string(bytes) + " bytes");
+  }
+  return {memory, cudaFree};
 }
 
 CUstream_st* usable_stream(CUstream_st* stream) {

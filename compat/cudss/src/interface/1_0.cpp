@@ -1,5 +1,7 @@
 // What is peculiar to the interface of cuDSS 1.0: a type for offsets, more handlers, and the
 // logger.
+#include <algorithm>
+
 #include "device.hpp"
 #include "handle.hpp"
 #include "matrix.hpp"
@@ -61,9 +63,11 @@ cudssStatus_t cudssMatrixGetBatchCsr(cudssMatrix_t matrix, int64_t* count, void*
 
 cudssStatus_t cudssSetMgStreams(cudssHandle_t handle, const cudaStream_t* streams, int count) {
   return guard(__func__, [&] {
-    if (count != live(handle).devices) {
-      invalid("there are ", count, " streams for the handle's ", handle->devices, " devices");
+    const auto devices = std::max<std::ptrdiff_t>(std::ssize(live(handle).devices), 1);
+    if (count != devices) {
+      invalid("there are ", count, " streams for the handle's ", devices, " devices");
     }
+    // The caller's arrays are on the first device, and each call ends its work on the others.
     handle->stream = usable_stream(required(streams, "the array of streams"));
   });
 }

@@ -1,10 +1,10 @@
-// The communication layer over MPI. Device arrays pass through the host, so MPI need not know CUDA.
+#include "mpi_table.hpp"
+
 #include <algorithm>
 #include <cstddef>
 #include <stdexcept>
 #include <vector>
 
-#include <cudss_distributed_interface.h>
 #include <mpi.h>
 
 #include "device.hpp"
@@ -127,27 +127,18 @@ int split(const void* comm, int color, int key, void* part) {
 
 int release(void* comm) { return MPI_Comm_free(static_cast<MPI_Comm*>(comm)); }
 
-/// The function, with a status in the place of any exception.
-template <auto Function>
-constexpr auto guarded = [](auto... arguments) -> int {
-  try {
-    return Function(arguments...);
-  } catch (...) {
-    return MPI_ERR_OTHER;
-  }
-};
-
-// clang-format off
-constexpr cudssDistributedInterface_t table{
-    rank, size, guarded<send>, guarded<receive>, guarded<broadcast>, guarded<reduce>,
-    guarded<reduce_to_all>, guarded<scatter>, split, release,
-    rank, size, guarded<send>, guarded<receive>, guarded<broadcast>, guarded<reduce>,
-    guarded<reduce_to_all>, guarded<scatter>, split, release,
-    layer_property};
-// clang-format on
-
 }  // namespace
-}  // namespace corbel::cudss
 
-// NOLINTNEXTLINE(readability-identifier-naming)
-cudssDistributedInterface_t cudssDistributedInterface = corbel::cudss::table;
+cudssDistributedInterface_t mpi_table() noexcept {
+  // clang-format off
+  return {rank, size, guarded<send>, guarded<receive>, guarded<broadcast>, guarded<reduce>,
+          guarded<reduce_to_all>, guarded<scatter>, split, release,
+          rank, size, guarded<send>, guarded<receive>, guarded<broadcast>, guarded<reduce>,
+          guarded<reduce_to_all>, guarded<scatter>, split, release,
+          layer_property};
+  // clang-format on
+}
+
+int mpi_handle(const void* comm) { return static_cast<int>(MPI_Comm_c2f(communicator(comm))); }
+
+}  // namespace corbel::cudss
