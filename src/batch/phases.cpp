@@ -22,6 +22,9 @@ auto guarded_result(Call&& call) {
 
 BatchPhases::BatchPhases(Settings settings, ScalarType type)
     : settings_(std::move(settings)), type_(type) {
+  if (!settings_.devices.empty()) {
+    throw InputError("a batch runs on one device; leave Options::devices empty");
+  }
   doctor::warn_once(settings_.threads);
 }
 

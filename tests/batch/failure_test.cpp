@@ -201,6 +201,7 @@ TEST(BatchFailure, BadArgumentsAreNamed) {
   const auto refuses = [](std::string_view phrase, const std::function<void()>& call) {
     EXPECT_TRUE(fails(Status::invalid_input, {phrase}, call));
   };
+  refuses("one device", [] { BatchSolver<double>({.devices = {0, 0}}); });
   refuses("analyse", [&] { solver.factor(values); });
   refuses("-1 members", [&] { solver.analyse(view_of(members.matrices[0]), -1); });
   refuses("values were given", [&] {
