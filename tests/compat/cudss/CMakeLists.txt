@@ -12,9 +12,11 @@ add_executable(cudss_test on_host.cpp logger_test.cpp)
 target_link_libraries(cudss_test PRIVATE cudss_cases cudss_1_0 GTest::gtest_main)
 add_test(NAME cudss COMMAND cudss_test)
 
-add_executable(cudss_emulated_test on_device.cpp ${PROJECT_SOURCE_DIR}/compat/cudss/src/device/cuda.cpp)
+add_executable(cudss_emulated_test on_device.cpp $<TARGET_OBJECTS:corbel_distributed_solver>
+                                   ${PROJECT_SOURCE_DIR}/compat/cudss/src/device/cuda.cpp)
 target_link_libraries(cudss_emulated_test PRIVATE cudss_cases cudss_translation cudss_interface_1_0
-                                                  corbel_batch corbel_solver corbel_gpu_emulated)
+                                                  corbel_batch corbel_solver corbel_distributed
+                                                  corbel_distributed_gpu_emulated)
 add_test(NAME cudss_emulated COMMAND cudss_emulated_test)
 
 if(CORBEL_CUDA)

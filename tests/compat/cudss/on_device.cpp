@@ -3,6 +3,7 @@
 #include <chrono>
 #include <cstdio>
 #include <thread>
+#include <utility>
 
 #include <cuda_runtime.h>
 
@@ -169,8 +170,8 @@ struct Pool {
 };
 
 TEST(Devices, AHybridLimitIsKeptAndOneBelowTheMinimumMovesTheWorkToTheCpu) {
-  const System system(grid(24), CUDSS_MTYPE_SPD);
-  for (const std::int64_t shortfall : {0, 1}) {
+  for (const auto& [side, shortfall] : {std::pair{2, 0}, {24, 0}, {24, 1}}) {
+    const System system(grid(side), CUDSS_MTYPE_SPD);
     Pool pool;
     const cudssDeviceMemHandler_t handler = pool.handler();
     Client client;
@@ -179,12 +180,11 @@ TEST(Devices, AHybridLimitIsKeptAndOneBelowTheMinimumMovesTheWorkToTheCpu) {
     client.set(CUDSS_CONFIG_REORDERING_ALG, CUDSS_REORDERING_ALG_NONE);
     ASSERT_TRUE(client.runs(CUDSS_PHASE_ANALYSIS, system));
     const std::int64_t least = client.get<std::int64_t>(CUDSS_DATA_HYBRID_DEVICE_MEMORY_MIN)[0];
-    EXPECT_LE(least, device_bytes(client));
     client.set(CUDSS_CONFIG_HYBRID_DEVICE_MEMORY_LIMIT, least - shortfall);
     ASSERT_TRUE(client.runs(finish, system));
     EXPECT_TRUE(system.is_solved());
-    EXPECT_LE(pool.peak, least);
-    EXPECT_EQ(pool.peak > 0, shortfall == 0);
+    EXPECT_LE(pool.peak, least - shortfall);
+    EXPECT_EQ(device_bytes(client) > 0, shortfall == 0);
   }
 }
 

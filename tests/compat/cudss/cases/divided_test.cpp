@@ -97,15 +97,15 @@ INSTANTIATE_TEST_SUITE_P(Communicators, Mgmn,
 
 TEST_P(Mgmn, TheFirstProcessHasAllThatIsNotDistributed) {
   on_ranks(2, [](Client& client, ThreadRank& own) {
-    const System system(grid(4, 4, 0.5));
+    const System system(grid(12, 4, 0.5));
     if (own.rank != 0) {
       cudssMatrixSetCsrPointers(system.a, nullptr, nullptr, nullptr, nullptr);
       cudssMatrixSetValues(system.b, nullptr);
     }
     ASSERT_TRUE(client.runs(all_phases, system));
-    EXPECT_TRUE(are_near(system.solution.read(), own.rank == 0 ? counting(16) : Reals(16)));
+    EXPECT_TRUE(are_near(system.solution.read(), own.rank == 0 ? counting(144) : Reals(144)));
     EXPECT_GT(client.get<std::int64_t>(CUDSS_DATA_MEMORY_ESTIMATES)[is_on_gpu() ? 1 : 3], 0);
-    EXPECT_EQ(client.get(CUDSS_DATA_PERM_REORDER_ROW).size(), 16);
+    EXPECT_EQ(client.get(CUDSS_DATA_PERM_REORDER_ROW).size(), 144);
     EXPECT_TRUE(is_refused(client.execute(CUDSS_PHASE_SOLVE_FWD, system),
                            CUDSS_STATUS_NOT_SUPPORTED, "several processes"));
   });
@@ -175,8 +175,9 @@ TEST_P(Mgmn, ALayerThatCorruptsIsFoundAtTheAnalysis) {
 }
 
 TEST_P(Mgmn, AHybridLimitMayBeSetOnOneProcess) {
-  on_ranks(2, [&](Client& client, ThreadRank& own) {
-    const Part part(grid(4), CUDSS_MTYPE_SPD, own.rank, halves, halves, halves[own.rank]);
+  on_ranks(2, [](Client& client, ThreadRank& own) {
+    const std::vector<Rows> rows{{0, 71}, {72, 143}};
+    const Part part(grid(12), CUDSS_MTYPE_SPD, own.rank, rows, rows, rows[own.rank]);
     client.set(CUDSS_CONFIG_HYBRID_MEMORY_MODE, 1);
     ASSERT_TRUE(succeeds(client.execute(CUDSS_PHASE_ANALYSIS, part.a, nullptr, nullptr)));
     const std::int64_t least = client.get<std::int64_t>(CUDSS_DATA_HYBRID_DEVICE_MEMORY_MIN)[0];
