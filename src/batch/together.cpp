@@ -60,7 +60,11 @@ MemoryEstimate Together::memory_estimate() const {
   for (const std::optional<Shape>& shape : shapes_) estimate.host_permanent += shape->host_bytes();
   // The forests' structures and schedules are built on the host, and then dropped.
   estimate.host_peak = estimate.host_permanent;
-  for (const Index shape : shape_of_) estimate.host_peak += shapes_[shape]->planning_bytes();
+  const Offset copies =
+      roster_.is_uniform ? members_per_forest(std::ssize(seats_), seats_[0].rows) : 1;
+  for (const std::optional<Shape>& shape : shapes_) {
+    estimate.host_peak += copies * shape->planning_bytes();
+  }
   return estimate;
 }
 

@@ -3,6 +3,7 @@
 
 #include <corbel/report.hpp>
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <span>
@@ -125,6 +126,18 @@ class BatchExecutor {
 /// A thread block walks a member's entries. Beyond this many that takes about as long as factoring
 /// the member alone.
 inline constexpr Offset most_member_entries = Offset{1} << 20;
+
+/// A uniform batch is cut into forests of so many members, and equal forests share a plan.
+constexpr Offset members_per_forest(Offset members, Index rows) {
+  // On an H200, 4.6 million rows in forests of this size are planned in a quarter of the time of
+  // one forest, and refactored and solved 9% more slowly. With 300,000 it would be 75%.
+  constexpr Offset forest_rows = Offset{1} << 20;
+  const Offset fewest = std::max<Offset>(members * rows / forest_rows, 1);
+  for (Offset forests = fewest; forests < 2 * fewest; ++forests) {
+    if (members % forests == 0) return members / forests;
+  }
+  return (members + fewest - 1) / fewest;
+}
 
 namespace cuda {
 

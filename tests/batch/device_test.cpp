@@ -39,6 +39,20 @@ TEST(BatchOnDevice, OperandsMayBeAnywhereWhicheverDeviceFactors) {
   }
 }
 
+TEST(BatchOnDevice, ForestsThatShareAPlanKeepTheirMembersApart) {
+  if (platform().is_emulated) GTEST_SKIP() << "it takes millions of rows to make several forests";
+  // A prime number, so that the last forest is smaller than the others.
+  Members<double> members = variants(laplacian(64, 64, 1), 1031);
+  members.matrices[700] = laplacian(64, 64, -0.5);
+  BatchSolver<double> solver = members.uniform();
+  solver.factor(members.values());
+  members.expect_solves(solver);
+  EXPECT_EQ(apart(solver), std::set<Index>{700});
+  std::swap(members.matrices[1], members.matrices[1030]);
+  solver.refactor(members.values());
+  members.expect_solves(solver, Operation::transpose);
+}
+
 TEST(BatchOnDevice, AGraphSolvesNewValuesAndTellsWhenItCannot) {
   cudaStream_t stream = nullptr;
   cudaStreamCreate(&stream);

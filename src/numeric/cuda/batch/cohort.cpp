@@ -54,6 +54,9 @@ void Cohort::plan(std::span<const Seat> seats, std::span<const SharedPlan> plans
   Offset entries = 0;
   Offset rows = 0;
   Index most_rows = 0;
+  const bool is_uniform = plans.size() == 1;
+  const Offset most_members =
+      is_uniform ? members_per_forest(std::ssize(seats), seats[0].rows) : std::ssize(seats);
   for (auto member = members.begin(); member != members.end();) {
     Group group{method_of(*member),
                 static_cast<Index>(member - members.begin()),
@@ -62,7 +65,8 @@ void Cohort::plan(std::span<const Seat> seats, std::span<const SharedPlan> plans
                 rows,
                 nullptr};
     std::vector<const Structure*> parts;
-    for (Index fronts = 0; member != members.end() && method_of(*member) == group.method;
+    for (Index fronts = 0; member != members.end() && method_of(*member) == group.method &&
+                           group.members < most_members;
          ++member) {
       const Structure& part = *parts.emplace_back(plans[member->layout].structure.get());
       member->first_entry = std::exchange(entries, entries + std::ssize(part.entries));
@@ -71,8 +75,10 @@ void Cohort::plan(std::span<const Seat> seats, std::span<const SharedPlan> plans
       most_rows = std::max(most_rows, part.n);
       ++group.members;
     }
-    group.forest =
-        make_forest(context_, concatenate(parts, context_.threads()), batch.rules.factor_scalar);
+    const bool has_twin = is_uniform && !groups_.empty() && groups_.back().members == group.members;
+    group.forest = has_twin ? groups_.back().forest->twin()
+                            : make_forest(context_, concatenate(parts, context_.threads()),
+                                          batch.rules.factor_scalar);
     groups_.push_back(std::move(group));
   }
 

@@ -1,4 +1,5 @@
-// The members of a batch on the device: their values and scalings, and a forest for each method.
+// The members of a batch on the device: their values and scalings, and the forests of their
+// factors.
 #pragma once
 
 #include <memory>

@@ -6,18 +6,34 @@
 namespace corbel::cuda::batch {
 namespace {
 
+/// All that depends on the structure alone.
+template <class D>
+struct Plan {
+  Plan(Context& owner, const Structure& structure)
+      : context(owner),
+        n(structure.n),
+        maps(context, structure),
+        local(context, structure, ScheduleLimits{}),
+        sweeps(context, schedule::default_sweep_crowd),
+        panels(context) {
+    sweeps.plan(planned_elimination(structure, local.placement().panels, context.threads()));
+    panels.assign(local.placement().panels);
+  }
+
+  Context& context;
+  Index n;
+  AssemblyMaps maps;
+  LocalFactorization<D> local;
+  Sweeps sweeps;
+  Buffer<schedule::Panel> panels;
+};
+
 template <class D>
 class ForestOf final : public Forest {
  public:
-  ForestOf(Context& context, const Structure& structure)
-      : maps_(context, structure),
-        local_(context, structure, ScheduleLimits{}),
-        store_(context),
-        sweeps_(context, schedule::default_sweep_crowd),
-        panels_(context) {
-    sweeps_.plan(planned_elimination(structure, local_.placement().panels, context.threads()));
-    panels_.assign(local_.placement().panels);
-    store_.pivots.reserve(structure.n);
+  explicit ForestOf(std::shared_ptr<Plan<D>> plan)
+      : plan_(std::move(plan)), store_(plan_->context) {
+    store_.pivots.reserve(plan_->n);
   }
 
   InspectArguments factor(const void* entries, const FactorRequest& request) override {
@@ -26,29 +42,30 @@ class ForestOf final : public Forest {
                             static_cast<R>(request.perturbation),
                             static_cast<R>(request.pivot_threshold)};
     method_ = request.method;
-    local_.factor(maps_, static_cast<const D*>(entries), rule, store_);
+    plan_->local.factor(plan_->maps, static_cast<const D*>(entries), rule, store_);
     const FactorOutput<D> output = store_.output();
     return {{},
             output.tally,
             output.pivots,
             output.factors,
             output.side_size,
-            panels_.data(),
+            plan_->panels.data(),
             rule.perturbation};
   }
 
   void solve(void* x, int count, Operation operation) override {
     for (const Direction direction : {Direction::forward, Direction::backward}) {
-      sweep_stored(sweeps_, store_, method_, direction, static_cast<D*>(x), count, operation);
+      sweep_stored(plan_->sweeps, store_, method_, direction, static_cast<D*>(x), count, operation);
     }
   }
 
+  [[nodiscard]] std::unique_ptr<Forest> twin() const override {
+    return std::make_unique<ForestOf>(plan_);
+  }
+
  private:
-  AssemblyMaps maps_;
-  LocalFactorization<D> local_;
+  std::shared_ptr<Plan<D>> plan_;
   FactorStore<D> store_;
-  Sweeps sweeps_;
-  Buffer<schedule::Panel> panels_;
   Method method_ = Method::cholesky;
 };
 
@@ -56,7 +73,8 @@ class ForestOf final : public Forest {
 
 std::unique_ptr<Forest> make_forest(Context& context, const Structure& structure, ScalarType type) {
   return visit_scalar(type, [&]<class T>(T) -> std::unique_ptr<Forest> {
-    return std::make_unique<ForestOf<OnDevice<T>>>(context, structure);
+    using D = OnDevice<T>;
+    return std::make_unique<ForestOf<D>>(std::make_shared<Plan<D>>(context, structure));
   });
 }
 

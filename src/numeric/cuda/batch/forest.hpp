@@ -1,4 +1,4 @@
-// The factors of the members that share a method: to the kernels, one block-diagonal matrix.
+// The factors of a group of members that share a method: to the kernels, one block-diagonal matrix.
 #pragma once
 
 #include <memory>
@@ -16,6 +16,8 @@ class Forest {
   virtual InspectArguments factor(const void* entries, const FactorRequest& request) = 0;
   /// x <- op(C)⁻¹ x, for `count` interleaved vectors.
   virtual void solve(void* x, int count, Operation operation) = 0;
+  /// Another of the same structure. It shares this one's plan, so the two must work in turn.
+  [[nodiscard]] virtual std::unique_ptr<Forest> twin() const = 0;
 };
 
 std::unique_ptr<Forest> make_forest(Context& context, const Structure& structure, ScalarType type);
