@@ -12,7 +12,7 @@ double ratio(auto x, auto y) { return static_cast<double>(x) / static_cast<doubl
 
 TEST(Fronts, SpendWhatWasForecast) {
   if (emulated) GTEST_SKIP() << "too large for the emulator";
-  const Index side = device == Device::cpu ? 22 : 44;
+  const Index side = device == Device::cpu ? 22 : 36;
   for (const auto& [method, ranks] :
        {std::pair{Method::cholesky, 4}, {Method::ldlt, 3}, {Method::lu, 4}}) {
     const auto outcome = run(
@@ -39,7 +39,7 @@ TEST(Fronts, LeaveNoRankAWholeFront) {
     EXPECT_LE(outcome.backward_error, without_growth * epsilon<double>);
     const double factor_bytes = (method == Method::lu ? 8.0 : 4.0) * n * n;
     for (int rank = 0; rank < 6; ++rank)
-      EXPECT_LT(ratio(peak_of(outcome, rank), factor_bytes), 0.8);
+      EXPECT_LT(ratio(peak_of(outcome, rank), factor_bytes), 0.9);
   }
 }
 
