@@ -7,6 +7,7 @@
 #include "core/system.hpp"
 #include "solver/memory.hpp"
 #include "solver/rank_estimate.hpp"
+#include "symbolic/distribution/dissection.hpp"
 
 namespace corbel::distributed {
 namespace {
@@ -113,6 +114,9 @@ RankAnalysis analyse_on_first_rank(const comm::Group& group, const Cross& cross,
   if (Pattern graph = gather_graph(group, cross, request.threads); group.rank() == 0) {
     Analysis analysis = analyse_pattern(graph, request);
     Structure& structure = analysis.structure;
+    if (auto dissected = distribution::dissect_for_ranks(graph, request, structure,
+                                                         analysis.ordering, group.size()))
+      analysis = std::move(*dissected);
     result.gathered_bytes = gathered_bytes(graph, structure, is_matched);
     graph = {};
     result.share =

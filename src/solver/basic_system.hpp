@@ -58,6 +58,8 @@ class BasicSystem {
   [[nodiscard]] Index border() const { return static_cast<Index>(problem_.border.size()); }
   /// Analyses again if an exception cut that short. Of several ranks, each has only the orders.
   [[nodiscard]] const Structure& structure();
+  /// For the present kind and preparation, to which it refers.
+  [[nodiscard]] AnalysisRequest analysis_request(Device device) const;
   [[nodiscard]] Workbench<T>& workbench() { return *workbench_; }
   /// Whether the executor holds values.
   [[nodiscard]] bool is_loaded() const { return loads_ > 0 && workbench_ != nullptr; }
@@ -78,8 +80,6 @@ class BasicSystem {
   /// Learns what it can from the caller's new values without a download, unless they are the first.
   /// Returns whether the first values have overturned the analysis.
   bool look_at(std::span<const T> values);
-  /// For the present kind and preparation, to which it refers.
-  [[nodiscard]] AnalysisRequest analysis_request(Device device) const;
   /// Puts its counts in the report.
   void describe(const Structure& structure);
 

@@ -195,8 +195,9 @@ template <class T>
 std::vector<RankEstimate> Phases<T>::estimate_ranks(int ranks) {
   System<T>& system = analysed().engine.system;
   const Structure& structure = system.structure();
-  return corbel::estimate_ranks(system.problem(), structure, system.is_matched(), ranks,
-                                likely_device(report_.nonzeros, settings_), sizeof(T), settings_);
+  const Device device = likely_device(report_.nonzeros, settings_);
+  return corbel::estimate_ranks(system.problem(), system.analysis_request(device), structure,
+                                report_.ordering, system.is_matched(), ranks, sizeof(T), settings_);
 }
 
 template <class T>

@@ -9,6 +9,7 @@
 #include "core/interruption.hpp"
 #include "solver/bytes_of.hpp"
 #include "solver/share_forecast.hpp"
+#include "symbolic/distribution/dissection.hpp"
 
 namespace corbel {
 namespace {
@@ -62,14 +63,18 @@ Offset gathered_bytes(const Pattern& graph, const Structure& structure, bool is_
          std::max(analysis, is_matched ? graph.size() * matching_bytes_per_entry : 0);
 }
 
-std::vector<RankEstimate> estimate_ranks(const Problem& problem, const Structure& structure,
-                                         bool is_matched, int ranks, Device device,
-                                         int scalar_bytes, const Settings& settings) {
+std::vector<RankEstimate> estimate_ranks(const Problem& problem, const AnalysisRequest& request,
+                                         const Structure& alone, Ordering ordering, bool is_matched,
+                                         int ranks, int scalar_bytes, const Settings& settings) {
   if (ranks < 1 || ranks > most_ranks) {
     throw InputError(
         fmt::format("the number of ranks is {}; it must be from 1 to {}", ranks, most_ranks));
   }
-  if (structure.border > 0) throw InputError("several ranks cannot make a Schur complement");
+  if (alone.border > 0) throw InputError("several ranks cannot make a Schur complement");
+  const auto dissected =
+      distribution::dissect_for_ranks(*problem.pattern, request, alone, ordering, ranks);
+  const Structure& structure = dissected ? dissected->structure : alone;
+  const Device device = request.device;
   const Offset rows = structure.n / ranks;
   const Offset entries = problem.pattern->size() / ranks;
   const Offset cross = rows * cross_bytes_per_row + entries * Offset{sizeof(Index)} +

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "solver/problem.hpp"
+#include "symbolic/analysis.hpp"
 #include "symbolic/distribution/share.hpp"
 
 namespace corbel {
@@ -31,8 +32,8 @@ RankCost estimate_rank(const distribution::Share& share, const RankLoad& load, D
 Offset gathered_bytes(const Pattern& graph, const Structure& structure, bool is_matched);
 
 /// For a matrix that rank 0 gives whole, and that this process has analysed alone.
-std::vector<RankEstimate> estimate_ranks(const Problem& problem, const Structure& structure,
-                                         bool is_matched, int ranks, Device device,
-                                         int scalar_bytes, const Settings& settings);
+std::vector<RankEstimate> estimate_ranks(const Problem& problem, const AnalysisRequest& request,
+                                         const Structure& alone, Ordering ordering, bool is_matched,
+                                         int ranks, int scalar_bytes, const Settings& settings);
 
 }  // namespace corbel

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "support/patterns.hpp"
+#include "symbolic/distribution/dissection.hpp"
 #include "symbolic/distribution/forecast.hpp"
 #include "symbolic/structure_check.hpp"
 
@@ -215,6 +216,17 @@ TEST(Distribution, SharesAChainOnlyIfItsFrontsAreLarge) {
   for (const Share& share : shares_of(in_natural_order(band_pattern(50'000, 1)), 4)) {
     EXPECT_LT(share.fronts.size(), 50U);
   }
+}
+
+TEST(Distribution, DissectsABandUnlessItsOrderingWasNamed) {
+  const Pattern pattern = band_pattern(15'000, 12);
+  const auto [chain, ordering] = analyse_pattern(pattern, {});
+  ASSERT_EQ(ordering, Ordering::minimum_degree);
+  const auto dissected = dissect_for_ranks(pattern, {}, chain, ordering, 4);
+  ASSERT_TRUE(dissected.has_value());
+  EXPECT_LT(imbalance(shares_of(dissected.value().structure, 4)), 1.25);
+  EXPECT_FALSE(dissect_for_ranks(pattern, {}, chain, ordering, 1).has_value());
+  EXPECT_FALSE(dissect_for_ranks(pattern, {.ordering = ordering}, chain, ordering, 4).has_value());
 }
 
 TEST(Distribution, BundlesSmallSubtrees) {

@@ -96,11 +96,8 @@ void bundle_subtrees(const Structure& structure, std::span<const Assignment> ass
 }  // namespace
 
 Distribution distribute(const Structure& structure, int ranks, Device device) {
-  std::vector<Assignment> assignments = map_proportionally(structure, ranks, device);
-  // Two halves of a range have equally much to do alone, but not before each front that they share.
-  std::ranges::sort(assignments, {},
-                    [](const Assignment& a) { return std::pair(a.ranks, a.front); });
-
+  const std::vector<Assignment> assignments =
+      map_proportionally(structure, ranks, device).assignments;
   Distribution distribution;
   distribution.ranks = ranks;
   std::map<std::pair<int, int>, int> turns;

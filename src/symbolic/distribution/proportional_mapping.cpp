@@ -7,7 +7,6 @@
 #include <cmath>
 #include <set>
 
-#include "symbolic/distribution/bisection.hpp"
 #include "symbolic/distribution/front_grid.hpp"
 #include "symbolic/time_model.hpp"
 
@@ -21,6 +20,8 @@ constexpr double cpu_front_latency = 100e3;
 constexpr double gpu_front_latency = 500e3;
 /// The latency of this many fronts is too short to matter, so small problems are balanced too.
 constexpr double unnoticed_fronts = 30;
+/// Likewise for memory, in scalars.
+constexpr double unnoticed_memory = 1 << 17;
 /// Update blocks may take this share of a rank's memory. More counts for less than factors do,
 /// since it is soon free again.
 constexpr double tolerated_crowding = 0.15;
@@ -221,9 +222,27 @@ class CutSearch {
   double loss_ = 0;           ///< what sharing them costs each rank beyond that
 };
 
+/// A front starts when the last of its ranks is free.
+Mapping follow_ranks(std::vector<Assignment> assignments, const TreeLoads& loads, int ranks) {
+  const Load unnoticed{unnoticed_fronts * loads.latency, unnoticed_memory};
+  Mapping mapping{std::move(assignments), unnoticed, unnoticed};
+  std::vector<Load> all(ranks, unnoticed);
+  for (const auto& [front, first_rank, count] : mapping.assignments) {
+    const Load& load = count == 1 ? loads.subtree[front] : loads.front[front];
+    const std::span members = std::span(all).subspan(first_rank, count);
+    const double start = std::ranges::max(members, {}, &Load::work).work;
+    const double end = start + load.work / count + (count > 1 ? loads.latency : 0);
+    for (Load& member : members) member = {end, member.memory + load.memory / count};
+    mapping.even += 1.0 / ranks * load;
+  }
+  mapping.busiest = {std::ranges::max(all, {}, &Load::work).work,
+                     std::ranges::max(all, {}, &Load::memory).memory};
+  return mapping;
+}
+
 }  // namespace
 
-std::vector<Assignment> map_proportionally(const Structure& structure, int ranks, Device device) {
+Mapping map_proportionally(const Structure& structure, int ranks, Device device) {
   const TreeLoads loads(structure, device);
   std::vector<Group> groups{{0, ranks, {}, {}}};
   for (Index f = 0; f < structure.fronts(); ++f) {
@@ -241,7 +260,9 @@ std::vector<Assignment> map_proportionally(const Structure& structure, int ranks
     for (const Index f : cut.shared) assignments.push_back({f, group.first_rank, group.ranks});
     for (Group& part : cut.groups) groups.push_back(std::move(part));
   }
-  return assignments;
+  std::ranges::sort(assignments, {},
+                    [](const Assignment& a) { return std::pair(a.ranks, a.front); });
+  return follow_ranks(std::move(assignments), loads, ranks);
 }
 
 }  // namespace corbel::distribution

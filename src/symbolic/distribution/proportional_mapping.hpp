@@ -5,6 +5,7 @@
 
 #include <vector>
 
+#include "symbolic/distribution/bisection.hpp"
 #include "symbolic/structure.hpp"
 
 namespace corbel::distribution {
@@ -16,7 +17,16 @@ struct Assignment {
   int ranks = 1;
 };
 
-/// In no particular order.
-std::vector<Assignment> map_proportionally(const Structure& structure, int ranks, Device device);
+struct Mapping {
+  /// Those on fewer ranks first, and children first. In the tree's own order, two halves of a range
+  /// of ranks would wait for each other at every front that they share.
+  std::vector<Assignment> assignments;
+  /// The time until the last rank is done, and the most memory of one. Here and in an even share
+  /// both include an amount that is too small to matter.
+  Load busiest;
+  Load even;
+};
+
+Mapping map_proportionally(const Structure& structure, int ranks, Device device);
 
 }  // namespace corbel::distribution
