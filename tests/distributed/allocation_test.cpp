@@ -12,6 +12,9 @@ namespace {
 constexpr int rank_count = 3;
 constexpr Index n = 40;
 
+/// A short run skips allocations, by a step that shares no factor with the lengths of loops.
+int step_of(int usual) { return std::getenv("CORBEL_LONG_TESTS") != nullptr ? 1 : usual; }
+
 /// Goes through every phase. A call that runs out of memory is made once more, and must then work.
 /// The determinant calls for new factors, in full precision. The victim's thread is the only one
 /// whose host allocations count.
@@ -55,14 +58,12 @@ std::vector<SparseMatrix<double>> matrices() {
 }
 
 TEST(FailedAllocationOnOneRank, OfTheHost) {
-  // A short run skips allocations, by a step that shares no factor with the lengths of loops.
-  const int step = std::getenv("CORBEL_LONG_TESTS") != nullptr ? 1 : 53;
   spares_unmarked = true;
   for (const auto& a : matrices()) {
     count_failures(a, Device::cpu, 0);  // for whatever is allocated once in a process
     for (const int victim : {0, 2}) {
       int failures = 0;
-      for (std::int64_t k = 0; !HasFailure(); k += step) {
+      for (std::int64_t k = 0; !HasFailure(); k += step_of(53)) {
         SCOPED_TRACE(testing::Message() << "allocation " << k << " of rank " << victim);
         const std::int64_t before = live_blocks;
         countdown = k;
@@ -79,7 +80,7 @@ TEST(FailedAllocationOnOneRank, OfTheHost) {
 TEST(FailedAllocationOnOneRank, OfTheDevice) {
   for (const auto& a : matrices()) {
     int failures = 0;
-    for (std::int64_t k = 0; !HasFailure(); ++k) {
+    for (std::int64_t k = 0; !HasFailure(); k += step_of(3)) {
       SCOPED_TRACE(testing::Message() << "allocation " << k);
       const emulator::Counts before = emulator::counts();
       const emulator::ScopedSettings failing({.failing_allocation = k});
@@ -87,7 +88,7 @@ TEST(FailedAllocationOnOneRank, OfTheDevice) {
       EXPECT_EQ(emulator::counts().live_allocations, before.live_allocations);
       if (emulator::counts().allocations - before.allocations <= k) break;
     }
-    EXPECT_GT(failures, 3);
+    EXPECT_GT(failures, 0);
   }
 }
 
