@@ -46,11 +46,20 @@ bool Ladder<T>::is_familiar() const {
          summary_.smallest_pivot * familiar_margin >= cleared_->smallest_pivot;
 }
 
+/// Whether delayed pivoting has let entries grow over many steps, as a stricter threshold would
+/// not. Such factors may look singular, or have other signs than A, for no other reason.
+template <class T>
+bool Ladder<T>::has_runaway_growth() const {
+  const double threshold = rung_.pivot_threshold;
+  return summary_.pivoting == Pivoting::delayed && can_pivot_strictly() &&
+         !standards().is_modest(summary_.growth) && summary_.growth * threshold * threshold > 1;
+}
+
 /// Whether the factors are those of A to two thirds of their digits, or as near as pivoting gets.
 template <class T>
 bool Ladder<T>::is_stable() const {
-  return summary_.pivoting == Pivoting::delayed ||
-         (summary_.perturbed == 0 && standards().is_modest(summary_.growth));
+  if (summary_.pivoting == Pivoting::delayed) return !has_runaway_growth();
+  return summary_.perturbed == 0 && standards().is_modest(summary_.growth);
 }
 
 template <class T>
@@ -167,7 +176,7 @@ void Ladder<T>::ensure_factors() {
 /// Rules out all that can make a regular matrix look singular.
 template <class T>
 bool Ladder<T>::remove_doubts(const std::string& reason) {
-  return correct_kind() || use_full_precision(reason) || rematch() || delay_pivots(reason);
+  return correct_kind() || use_full_precision(reason) || rematch() || stabilize(reason);
 }
 
 /// Applies a change to the system. Factors are taken for lost while it runs, since it may throw.
@@ -219,8 +228,18 @@ bool Ladder<T>::delay_pivots(const std::string& reason) {
 }
 
 template <class T>
+bool Ladder<T>::stabilize(const std::string& reason) {
+  return delay_pivots(reason) || (has_runaway_growth() && pivot_strictly(reason));
+}
+
+template <class T>
+bool Ladder<T>::can_pivot_strictly() const {
+  return rung_.pivot_threshold < strictest_threshold && system_.kind() != Kind::spd;
+}
+
+template <class T>
 bool Ladder<T>::pivot_strictly(const std::string& reason) {
-  if (rung_.pivot_threshold >= strictest_threshold || system_.kind() == Kind::spd) return false;
+  if (!can_pivot_strictly()) return false;
   note_step(report_, fmt::format("pivot threshold {}: {}", strictest_threshold, reason));
   rung_.pivot_threshold = strictest_threshold;
   forget_findings();
@@ -253,7 +272,7 @@ void Ladder<T>::make_exact() {
   do {
     ensure_factors();
     if (is_stable() && is_suspicious()) examine();
-  } while (correct_kind() || use_full_precision(reason) || (!is_stable() && delay_pivots(reason)));
+  } while (correct_kind() || use_full_precision(reason) || (!is_stable() && stabilize(reason)));
   publish();
 }
 

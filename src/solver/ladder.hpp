@@ -80,7 +80,9 @@ class Ladder {
   [[nodiscard]] double suspicious_pivot() const;
   [[nodiscard]] bool is_suspicious() const;
   [[nodiscard]] bool is_familiar() const;
+  [[nodiscard]] bool has_runaway_growth() const;
   [[nodiscard]] bool is_stable() const;
+  [[nodiscard]] bool can_pivot_strictly() const;
   [[nodiscard]] bool has_new_doubt() const;
   [[nodiscard]] bool checks_factors() const { return settings_.check || system_.border() > 0; }
   [[nodiscard]] FactorRequest request() const;
@@ -97,6 +99,7 @@ class Ladder {
   bool change_system(Change&& change);
   bool use_full_precision(const std::string& reason);
   bool delay_pivots(const std::string& reason);
+  bool stabilize(const std::string& reason);
   bool pivot_strictly(const std::string& reason);
 
   void forget_values();

@@ -37,7 +37,7 @@ bool Ladder<T>::review() {
   }
   if (!is_stable()) {
     if (system_.border() > 0) return remove_doubts("the Schur complement needs stable factors");
-    if (!settings_.check) return delay_pivots("no check would correct the factors");
+    if (!settings_.check) return stabilize("no check would correct the factors");
   }
   if (summary_.null > 0 && remove_doubts("pivots were negligible")) return true;
   if (drop_less()) return true;

@@ -109,15 +109,20 @@ TEST(HardMatrices, IllConditionedIsNotSingular) {
 }
 
 /// Wilkinson's matrix is well conditioned, but partial pivoting doubles its last column each step.
-TEST(HardMatrices, ExponentialGrowthOfPartialPivoting) {
-  constexpr Index n = 150;
+/// Partial pivoting doubles its last column at each step, but its condition is only n.
+SparseMatrix<double> wilkinson(Index n) {
   std::vector<Triplet<double>> entries;
   for (Index i = 0; i < n; ++i) {
     for (Index j = 0; j < i; ++j) entries.push_back({i, j, -1});
     entries.push_back({i, i, 1});
     if (i < n - 1) entries.push_back({i, n - 1, 1});
   }
-  const auto a = from_triplets(n, std::move(entries));
+  return from_triplets(n, std::move(entries));
+}
+
+TEST(HardMatrices, ExponentialGrowthOfPartialPivoting) {
+  constexpr Index n = 150;
+  const auto a = wilkinson(n);
   Options options = tested();
   for (Index i = 0; i < n; ++i) options.permutation.push_back(i);
   SparseSolver solver(a, options);
@@ -125,6 +130,23 @@ TEST(HardMatrices, ExponentialGrowthOfPartialPivoting) {
   EXPECT_EQ(solver.report().rank_deficiency, 0);
   EXPECT_EQ(solver.log_determinant().sign, 1);
   EXPECT_NEAR(solver.log_determinant().log_magnitude, (n - 1) * std::log(2.0), 1e-9);
+}
+
+TEST(HardMatrices, GrowthDoesNotSpoilWhatNoCheckCovers) {
+  for (const Index n : {60, 110, 130, 160, 200}) {
+    for (const bool is_in_order : {false, true}) {
+      SCOPED_TRACE(n);
+      const auto a = wilkinson(n);
+      Options options = tested();
+      for (Index i = 0; is_in_order && i < n; ++i) options.permutation.push_back(i);
+      SparseSolver solver(a, options);
+      EXPECT_EQ(solver.report().rank_deficiency, 0);
+      EXPECT_NEAR(solver.condition_estimate(), n, n / 2);
+      options.check = false;
+      const std::vector<double> b = random_vector<double>(n, 1);
+      EXPECT_LE(backward_error(a, b, SparseSolver(a, options).solve(b)), 1e-10);
+    }
+  }
 }
 
 TEST(HardMatrices, AnswersThatCannotBeHadAreErrors) {
