@@ -162,14 +162,17 @@ void RankSystem<T>::find_room() {
   room_ = !is_cpu ? find_gpu_room(group_, settings_) : has_moved_ ? 0 : settings_.memory_limit;
   if (structure_) predict();
   const MemoryEstimate& memory = outlook_.memory;
+  const Offset need = is_cpu ? memory.host_permanent : memory.device_minimum;
+  // The rank that needs most speaks, so that the limit which it names will do for all.
+  const Offset unmet = room_ > 0 && need > room_ ? need : 0;
+  const Offset most = std::ranges::max(group_.all_gather(unmet));
   group_.agree([&] {
-    if (is_cpu) return require_within(room_, "the memory limit", memory.host_permanent);
-    if (memory.device_minimum <= room_) return;
+    if (unmet == 0 || unmet < most) return;
+    if (is_cpu) return require_within(room_, "the memory limit", need);
     refuse_room(
         room_,
         room_ == settings_.memory_limit ? "the memory limit" : "the rank's part of what is free",
-        memory.device_minimum,
-        settings_.precision == Precision::full && std::is_same_v<T, DoubleOf<T>>);
+        need, settings_.precision == Precision::full && std::is_same_v<T, DoubleOf<T>>);
   });
   require_host_room(group_, memory.host_permanent - outlook_.plan_bytes);
 }

@@ -105,6 +105,25 @@ TEST(Failures, OfOneRanksMemoryReachAll) {
   });
 }
 
+TEST(Failures, OfSeveralRanksMemoryNameTheNeediest) {
+  const auto a = laplacian(40, 30, 1);
+  on_ranks(4, [&](const Communicator& ranks) {
+    Options options = tested();
+    options.memory_limit = 100;
+    const Slab mine(a, uneven_range(a.rows, ranks));
+    DistributedSolver<double> solver(ranks, options);
+    solver.analyse(mine.view(), mine.rows);
+    const MemoryEstimate estimate = solver.memory_estimate();
+    const Offset need =
+        platform().device == Device::cpu ? estimate.host_permanent : estimate.device_minimum;
+    std::array<Offset, 4> needs{};
+    ranks.all_gather(&need, needs.data(), sizeof(need));
+    const std::string name =
+        "on rank " + std::to_string(std::ranges::max_element(needs) - needs.begin());
+    EXPECT_TRUE(fails(Status::out_of_memory, {name}, [&] { solver.factor(mine.values); }));
+  });
+}
+
 TEST(Failures, InTheMidstOfTheWorkCanBeMadeGood) {
   for (const std::string_view step : {"analysis", "factorization"}) {
     on_ranks(3, [&](const Communicator& ranks) {
