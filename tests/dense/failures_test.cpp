@@ -99,6 +99,19 @@ TEST(Failures, NothingThatIsNotFinitePasses) {
   });
 }
 
+TEST(Failures, ALongColumnIsScannedToItsEnd) {
+  on_grid(1, 1, Type::complex_single, [](Case& c) {
+    constexpr Index rows = 9000;
+    std::complex<float> tau[2];
+    for (const Index row : {0, rows / 2, rows - 1}) {
+      Plain bad = c.matrix(rows, 2);
+      bad(row, row % 2) = Number(0, NAN);
+      Dealt a(c, bad);
+      EXPECT_TRUE(refuses("A holds NaN", [&] { geqrf(c.grid, a, &tau[0]); }));
+    }
+  });
+}
+
 TEST(Failures, AnyAllocationMayFail) {
   if (target != Target::late) GTEST_SKIP() << "only the late back end fails on request";
   on_grid(2, 2, Type::real_double, [](Case& c) {

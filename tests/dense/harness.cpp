@@ -31,7 +31,7 @@ void with_grid(int rows, int columns, const std::function<void(dense::Grid&)>& b
             : dense::Grid(communicator, rows, columns, {order, device});
     body(grid);
   };
-  if (target != Target::mpi) return run_on_threads(rows * columns, run, {device});
+  if (!launched) return run_on_threads(rows * columns, run, {device});
   if (launched->size() == rows * columns) run(*launched);
 }
 
@@ -47,7 +47,7 @@ std::vector<Index> indices_held(Offset size, Offset block, int source, int place
 
 void sweep(const std::function<void(Case&)>& body) {
   const int cases = (target == Target::emulator ? 1
-                     : target == Target::mpi    ? 4
+                     : launched                 ? 4
                                                 : 10) *
                     setting("CORBEL_DENSE_ROUNDS", 1);
   const Index largest = setting("CORBEL_DENSE_SIZE", target == Target::emulator ? 12 : 28);

@@ -17,10 +17,11 @@ enum class Target {
   cpu,
   late,      ///< see late_backend.hpp
   emulator,  ///< few cases, since it is slow
-  gpu,       ///< the ranks are threads that share the GPUs
-  mpi,       ///< the CPU, on the ranks that the launcher started
+  gpu,       ///< the ranks share the GPUs
+  mpi,       ///< the CPU, on the launcher's ranks
 };
 inline Target target = Target::cpu;
+/// The ranks that the launcher started. Without them, ranks are threads.
 inline std::optional<Communicator> launched;
 
 /// One rank's view of a test case. All ranks draw the same random numbers.

@@ -1,4 +1,5 @@
-// Runs the dense tests on the back end that the argument names.
+// Runs the dense tests on the back end that the argument names. `gpu mpi` takes the launcher's
+// ranks.
 #include <cstdio>
 #include <string_view>
 
@@ -22,7 +23,7 @@ int main(int argc, char** argv) {
       return skipped;
     }
   }
-  if (corbel::test::target == Target::mpi)
+  if (argc > 1 && std::string_view(argv[argc - 1]) == "mpi")
     corbel::test::launched = corbel::Communicator::from_launcher();
   const int result = RUN_ALL_TESTS();
   corbel::test::launched.reset();

@@ -140,17 +140,25 @@ struct Maxima {
   Axis columns;
   Diagonals where;
   Index local_columns;
-  double* result;
+  Offset pieces;  ///< of each column
+  /// The bits of doubles that are not negative, which are ordered as their values are.
+  unsigned long long* result;
 };
 
-/// A warp takes a column.
+/// Reals in a piece: enough to hide an atomic operation, and few, so that one column fills a card.
+constexpr Offset piece_length = 4096;
+
+/// A warp takes a piece of a column. The results start as zeros.
 template <class R>
 __global__ void find_maxima(Maxima<R> job) {
-  const Offset j = Offset{blockIdx.x} * cuda::warp_count() + cuda::warp_index();
+  const Offset warp = Offset{blockIdx.x} * cuda::warp_count() + cuda::warp_index();
+  const Offset j = warp / job.pieces;
   if (j >= job.local_columns) return;
   const Index column = job.columns.global(static_cast<Index>(j));
-  const Offset first = Offset{job.where.first_row(job.rows, column)} * job.parts;
-  const Offset end = Offset{job.where.end_row(job.rows, column)} * job.parts;
+  const Offset first =
+      Offset{job.where.first_row(job.rows, column)} * job.parts + warp % job.pieces * piece_length;
+  const Offset end =
+      std::min(first + piece_length, Offset{job.where.end_row(job.rows, column)} * job.parts);
   R largest = 0;
 #pragma unroll 8
   for (Offset i = first + cuda::lane_index(); i < end; i += warp_size) {
@@ -160,7 +168,7 @@ __global__ void find_maxima(Maxima<R> job) {
   for (int distance = 1; distance < warp_size; distance *= 2) {
     largest = std::fmax(largest, cuda::from_lane(largest, cuda::lane_index() ^ distance));
   }
-  if (cuda::lane_index() == 0) job.result[j] = largest;
+  if (cuda::lane_index() == 0) atomicMax(&job.result[j], __double_as_longlong(largest));
 }
 
 /// A run of row exchanges changes its own rows and the pivots' rows. Those are its `2 * count`
@@ -269,12 +277,21 @@ void DeviceQueue::move(Index rows, Index columns, Block a, Selection from, Block
 void DeviceQueue::column_maxima(const Matrix& a, Diagonals where, Block result) {
   constexpr int warps = threads / warp_size;
   const int parts = is_complex_type(a.type()) ? 2 : 1;
-  const cuda::Grid grid{static_cast<unsigned>((Offset{a.local.columns} + warps - 1) / warps),
+  const Offset pieces = (Offset{a.local.rows} * parts + piece_length - 1) / piece_length;
+  const cuda::Grid grid{static_cast<unsigned>((a.local.columns * pieces + warps - 1) / warps),
                         threads};
+  clear(result);
   visit(a.type(), [&]<class T>(T) {
     using R = RealOf<T>;
-    const Maxima<R> job{a.local.as<R>(), a.local.stride * parts, parts, a.rows, a.columns, where,
-                        a.local.columns, result.as<double>()};
+    const Maxima<R> job{a.local.as<R>(),
+                        a.local.stride * parts,
+                        parts,
+                        a.rows,
+                        a.columns,
+                        where,
+                        a.local.columns,
+                        pieces,
+                        result.as<unsigned long long>()};
     cuda::check(cuda::launch(find_maxima<R>, grid, stream(), job), "measuring columns");
   });
 }

@@ -67,7 +67,7 @@ void check_product(Case& c, Action action, const Axis& rows, const Axis& columns
 }
 
 TEST(SpectralKernels, ProductsSpanManyTiles) {
-  if (test::target == test::Target::mpi) GTEST_SKIP() << "nothing here communicates";
+  if (test::launched) GTEST_SKIP() << "nothing here communicates";
   constexpr Index n = 560;
   for (const Type type : {Type::real_double, Type::complex_single}) {
     test::on_grid(1, 1, type, [](Case& c) {
