@@ -14,17 +14,15 @@ if(TARGET corbel_mpi AND CORBEL_SCALAPACK_LIBRARY)
                                                        ${CORBEL_SCALAPACK_LIBRARY} MPI::MPI_C)
 endif()
 
-if(TARGET CUDA::cusolver)
-  add_executable(corbel_dense_gpu_bench against_cusolver.cpp)
-  target_link_libraries(corbel_dense_gpu_bench PRIVATE corbel_dense_bench_support CUDA::cusolver
-                                                       CUDA::cudart_static)
-endif()
-
 # The same for eigenvalues and singular values.
 add_executable(corbel_spectral_balance spectral_balance.cpp)
 target_link_libraries(corbel_spectral_balance PRIVATE corbel_dense_bench_support)
-if(TARGET CUDA::cusolver)
+
+if(TARGET CUDA::cusolver AND TARGET CUDA::curand)
+  add_executable(corbel_dense_gpu_bench against_cusolver.cpp)
   add_executable(corbel_spectral_bench spectral_gpu.cpp)
-  target_link_libraries(corbel_spectral_bench PRIVATE corbel_dense_bench_support CUDA::cusolver
-                                                      CUDA::cudart_static)
+  foreach(program corbel_dense_gpu_bench corbel_spectral_bench)
+    target_link_libraries(${program} PRIVATE corbel_dense_bench_support CUDA::cublas CUDA::curand
+                                             CUDA::cusolver CUDA::cudart_static)
+  endforeach()
 endif()

@@ -15,28 +15,24 @@ namespace {
 /// The first run loads the kernels, and is not the median.
 constexpr Repeats repeats{.most = 3, .budget_seconds = 30};
 
-void make_matrix(const RandomMatrix& matrix, Method method, std::int64_t n, double* a) {
-  const OnCard pool(matrix.pool().size());
-  pool.upload({matrix.pool().begin(), matrix.pool().end()});
-  for (std::int64_t j = 0; j < n; ++j) {
-    check(cudaMemcpyAsync(a + j * n, pool.data() + matrix.start_of(j), n * sizeof(double),
-                          cudaMemcpyDeviceToDevice));
-  }
-  if (method == Method::potrf) {
-    const std::vector<double> diagonal(n, matrix(0, 0));
-    check(cudaMemcpy2D(a, (n + 1) * sizeof(double), diagonal.data(), sizeof(double), sizeof(double),
-                       n, cudaMemcpyHostToDevice));
-  }
-  check(cudaDeviceSynchronize());
+void make_definite(std::int64_t n, const OnCard& a) {
+  const Vector diagonal(n, 10.0 * static_cast<double>(n));
+  check(cudaMemcpy2D(a.data(), (n + 1) * sizeof(double), diagonal.data(), sizeof(double),
+                     sizeof(double), n, cudaMemcpyHostToDevice));
+}
+
+/// Of A x = 1. It is no less than the error in the 2-norm, since ‖A‖ is taken from below.
+double backward_error(const Libraries& libraries, const OnCard& a, const Vector& x) {
+  const Vector ones(x.size(), 1);
+  const double size = norm(libraries.times(a, CUBLAS_OP_N, ones)) / norm(ones);
+  return distance(libraries.times(a, CUBLAS_OP_N, x), ones) / size / norm(x);
 }
 
 /// Through the 64-bit interface.
-double time_cusolver(Method method, std::int64_t n, double* a,
+double time_cusolver(cusolverDnHandle_t handle, Method method, std::int64_t n, double* a,
                      const std::function<void()>& restore) {
   constexpr cudaDataType type = CUDA_R_64F;
   constexpr cublasFillMode_t lower = CUBLAS_FILL_MODE_LOWER;
-  cusolverDnHandle_t handle = nullptr;
-  check(cusolverDnCreate(&handle));
   const OnCard extra(n + 1);  // tau or pivots, and then info
   auto* pivots = reinterpret_cast<std::int64_t*>(extra.data());
   auto* info = reinterpret_cast<int*>(extra.data() + n);
@@ -67,31 +63,32 @@ double time_cusolver(Method method, std::int64_t n, double* a,
     }
     check(cudaDeviceSynchronize());
   };
-  const double seconds = median_of(repeats, [&] {
+  return median_of(repeats, [&] {
     restore();
     return seconds_of(factor);
   });
-  check(cusolverDnDestroy(handle));
-  return seconds;
 }
 
 void compare(std::int64_t n, std::int64_t block) {
   dense::Grid grid(Communicator(), 1, 1, {.device = Device::gpu});
+  const Libraries libraries;
+  const OnCard original(n * n);
   const OnCard a(n * n);
   Verdict verdict;
   print_header({"Routine", "cuSOLVER (s)", "Corbel (s)", "Speed-up", "TFLOP/s", "Backward error"});
   for (const Method method : methods) {
-    const RandomMatrix matrix(method, n);
-    const auto restore = [&] { make_matrix(matrix, method, n, a.data()); };
-    const double theirs = time_cusolver(method, n, a.data(), restore);
+    libraries.make_random(static_cast<int>(n), method == Method::potrf, original, a);
+    if (method == Method::potrf) make_definite(n, original);
+    const auto restore = [&] { a.copy_from(original.data()); };
+    const double theirs = time_cusolver(libraries.solver(), method, n, a.data(), restore);
     Factorization factors(grid, method, {a.data(), {n, n, block}});
     const double ours = median_of(repeats, [&] {
       restore();
       return seconds_of([&] { factors.factor(); });
     });
+    const double error = backward_error(libraries, original, factors.solve_for_ones());
     print_row({name_of(method), figure(theirs), figure(ours), figure(theirs / ours),
-               figure(flops_of(method, n) / ours / 1e12),
-               scientific(verdict.weigh(matrix.backward_error(factors.solve_for_ones())))});
+               figure(flops_of(method, n) / ours / 1e12), scientific(verdict.weigh(error))});
   }
   verdict.require_right();
 }

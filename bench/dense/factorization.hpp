@@ -16,14 +16,12 @@ inline constexpr Method methods[] = {Method::potrf, Method::getrf, Method::geqrf
 const char* name_of(Method method);
 double flops_of(Method method, std::int64_t n);
 
-/// Each column is a window on one pool of random numbers, so that a GPU can make a huge matrix by
-/// copies. For potrf the lower triangle stands for the matrix, and the diagonal is n.
+/// Each column is a window on one pool of random numbers, so that no rank needs the whole matrix.
+/// For potrf the lower triangle stands for the matrix, and the diagonal is n.
 class RandomMatrix {
  public:
   RandomMatrix(Method method, std::int64_t n);
 
-  [[nodiscard]] std::span<const double> pool() const { return pool_; }
-  [[nodiscard]] std::int64_t start_of(std::int64_t column) const { return starts_[column]; }
   [[nodiscard]] double operator()(std::int64_t i, std::int64_t j) const {
     return definite_ && i == j ? static_cast<double>(starts_.size()) : pool_[starts_[j] + i];
   }

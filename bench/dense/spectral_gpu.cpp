@@ -5,8 +5,6 @@
 #include <corbel/communicator.hpp>
 #include <corbel/spectral.hpp>
 
-#include <memory>
-#include <numeric>
 #include <random>
 #include <string>
 
@@ -17,8 +15,6 @@
 
 namespace corbel::bench {
 namespace {
-
-using Vector = std::vector<double>;
 
 /// Large enough to load nearly every kernel before anything is timed.
 constexpr int warm_up_order = 1024;
@@ -32,35 +28,18 @@ Vector random_vector(std::size_t count) {
   return x;
 }
 
-Vector times(const Vector& a, bool transposed, const Vector& x) {
-  const std::size_t n = x.size();
-  Vector y(n);
-  for (std::size_t j = 0; j < n; ++j) {
-    for (std::size_t i = 0; i < n; ++i)
-      y[transposed ? j : i] += a[i + j * n] * x[transposed ? i : j];
-  }
-  return y;
-}
-
 /// ‖x − y‖ / ‖y‖.
-double difference(const Vector& x, const Vector& y) {
-  double squares = 0;
-  for (std::size_t i = 0; i < x.size(); ++i) squares += (x[i] - y[i]) * (x[i] - y[i]);
-  return std::sqrt(squares / std::inner_product(y.begin(), y.end(), y.begin(), 0.0));
-}
+double difference(const Vector& x, const Vector& y) { return distance(x, y) / norm(y); }
 
 /// A random square matrix, and room for A = U diag(values) Vᵀ.
 struct Problem {
-  Problem(int order, bool is_symmetric) : n(order), symmetric(is_symmetric) {
-    for (std::size_t j = 0; symmetric && j < n; ++j) {
-      for (std::size_t i = 0; i < j; ++i) host[i + j * n] = host[j + i * n];
-    }
-    a.upload(host);
+  Problem(const Libraries& libraries, int order, bool is_symmetric)
+      : n(order), symmetric(is_symmetric) {
+    libraries.make_random(order, symmetric, a, u);
   }
 
   std::size_t n;
   bool symmetric;
-  Vector host = random_vector(n * n);
   OnCard a{n * n};
   OnCard u{n * n};
   OnCard v_transposed{symmetric ? 1 : n * n};
@@ -80,7 +59,8 @@ double time_cusolver(cusolverDnHandle_t handle, const Problem& p) {
   const auto n = static_cast<int>(p.n);
   const cusolverEigMode_t job = CUSOLVER_EIG_MODE_VECTOR;
   const cublasFillMode_t lower = CUBLAS_FILL_MODE_LOWER;
-  double* a = p.a.data();
+  const OnCard copy(p.n * p.n);
+  double* a = copy.data();
   int size = 0;
   check(p.symmetric
             ? cusolverDnDsyevd_bufferSize(handle, job, lower, n, a, n, p.values.data(), &size)
@@ -89,7 +69,7 @@ double time_cusolver(cusolverDnHandle_t handle, const Problem& p) {
   const OnCard info_room(1);
   int* info = reinterpret_cast<int*>(info_room.data());
   return median_of(repeats, [&] {
-    p.a.upload(p.host);
+    copy.copy_from(p.a.data());
     return seconds_of([&] {
       check(p.symmetric
                 ? cusolverDnDsyevd(handle, job, lower, n, a, n, p.values.data(), work.data(), size,
@@ -101,20 +81,25 @@ double time_cusolver(cusolverDnHandle_t handle, const Problem& p) {
   });
 }
 
-/// Errors are probed with a random vector, which takes only O(n²) on the host.
-Cells compare(dense::Grid& grid, cusolverDnHandle_t handle, int n, std::int64_t block,
+/// Errors are probed with a random vector, which takes only O(n²).
+Cells compare(dense::Grid& grid, const Libraries& libraries, int n, std::int64_t block,
               bool symmetric, Verdict& verdict) {
-  const Problem p(n, symmetric);
+  const Problem p(libraries, n, symmetric);
   const double ours = time_corbel(grid, p, block);
+  const auto times = [&](const OnCard& a, const Vector& x) {
+    return libraries.times(a, CUBLAS_OP_N, x);
+  };
+  const auto times_u_transposed = [&](const Vector& x) {
+    return libraries.times(p.u, CUBLAS_OP_T, x);
+  };
   const Vector values = p.values.download();
-  const Vector u = p.u.download();
   const Vector x = random_vector(n);
-  Vector y = symmetric ? times(u, true, x) : times(p.v_transposed.download(), false, x);
+  Vector y = symmetric ? times_u_transposed(x) : times(p.v_transposed, x);
   for (int i = 0; i < n; ++i) y[i] *= values[i];
-  const double residual = difference(times(u, false, y), times(p.host, false, x));
-  const double orthogonality = difference(times(u, true, times(u, false, x)), x);
+  const double residual = difference(times(p.u, y), times(p.a, x));
+  const double orthogonality = difference(times_u_transposed(times(p.u, x)), x);
 
-  const double theirs = time_cusolver(handle, p);
+  const double theirs = time_cusolver(libraries.solver(), p);
   return {symmetric ? "syevd" : "gesvd",
           std::to_string(n),
           figure(ours),
@@ -127,17 +112,14 @@ Cells compare(dense::Grid& grid, cusolverDnHandle_t handle, int n, std::int64_t 
 
 void report(std::int64_t order, std::int64_t block) {
   dense::Grid grid(Communicator(), 1, 1, {.device = Device::gpu});
-  cusolverDnHandle_t handle = nullptr;
-  check(cusolverDnCreate(&handle));
-  const std::unique_ptr<cusolverDnContext, decltype(&cusolverDnDestroy)> owner(handle,
-                                                                               cusolverDnDestroy);
+  const Libraries libraries;
   print_header({"Routine", "n", "Corbel, s", "cuSOLVER, s", "Speedup", "Residual", "Orthogonality",
                 "Values differ by"});
   Verdict verdict;
   for (const bool symmetric : {true, false}) {
-    compare(grid, handle, warm_up_order, block, symmetric, verdict);
+    compare(grid, libraries, warm_up_order, block, symmetric, verdict);
     const auto n = static_cast<int>(symmetric ? order : (order + 3) / 4);
-    print_row(compare(grid, handle, n, block, symmetric, verdict));
+    print_row(compare(grid, libraries, n, block, symmetric, verdict));
   }
   verdict.require_right();
 }

@@ -173,6 +173,84 @@ TEST(Qr, FactorsAndAppliesAndFormsQ) {
   });
 }
 
+/// An exponent at which entries are normal numbers, but their squares overflow or vanish.
+int extreme_exponent(const Case& c) { return real_type(c.type) == Type::real_single ? 90 : 900; }
+
+/// Calls `body` with a matrix's rows, columns and type, on one rank, so that it is a single panel.
+void for_each_panel(const std::function<void(Case&, Index rows, Index columns)>& body) {
+  on_grid(1, 1, Type::real_double, [&](Case& c) {
+    for (int type = 0; type < 4; ++type) {
+      c.type = static_cast<Type>(type);
+      SCOPED_TRACE(testing::Message() << "type " << type);
+      body(c, 13, 13);
+      if (target == Target::gpu) body(c, 150, 70);
+    }
+  });
+}
+
+/// Each column of R must be right beside the same column of A, which is 2^exponents[j] that of `a`.
+void check_scaled_qr(Case& c, const Plain& a, const std::function<int(Index)>& exponent) {
+  const auto scaled = [&](Plain x, int sign) {
+    for (Index j = 0; j < x.columns; ++j) {
+      for (Index i = 0; i < x.rows; ++i) x(i, j) *= std::ldexp(1.0, sign * exponent(j));
+    }
+    return x;
+  };
+  Dealt factors(c, scaled(a, 1));
+  Memory tau(c, factors.local_columns.size() * size_of(c.type));
+  EXPECT_NO_THROW(geqrf(c.grid, factors, {tau.data(), static_cast<dense::ScalarType>(c.type)}));
+  const Plain q = product_of_reflectors(c, factors, tau, a.columns);
+  const Plain r = scaled(factors.collect().only(Diagonals::upper()), -1);
+  EXPECT_TRUE(c.is_small(q * r - a, a.norm(), a.rows));
+  EXPECT_TRUE(c.is_small(q.op(adjoint) * q - Plain::identity(a.rows, a.rows), 1, a.rows));
+}
+
+TEST(Qr, TakesColumnsOfAnyScale) {
+  for_each_panel([](Case& c, Index m, Index n) {
+    for (const int turn : {0, 1}) {
+      check_scaled_qr(c, c.matrix(m, n),
+                      [&](Index j) { return ((j + turn) % 3 - 1) * extreme_exponent(c); });
+    }
+  });
+}
+
+// What is left of a column may be tiny, however large the column was.
+TEST(Qr, StaysOrthogonalAsColumnsVanish) {
+  for_each_panel([](Case& c, Index m, Index n) {
+    const auto unscaled = [](Index) { return 0; };
+    check_scaled_qr(c, c.number() * Plain{m, n, std::vector<Number>(Offset{m} * n, 1)}, unscaled);
+    // The squares of these lie among the subnormal numbers, where they keep only a few bits.
+    const double tiny = real_type(c.type) == Type::real_single ? 0x1p-72 : 0x1p-534;
+    Plain graded = tiny * c.matrix(m, n);
+    for (Index j = 0; j < n; ++j) graded(0, j) = 1;
+    check_scaled_qr(c, graded, unscaled);
+  });
+}
+
+TEST(Solvers, TakeMatricesOfAnyScale) {
+  for_each_panel([](Case& c, Index n, Index /*columns*/) {
+    for (const int sign : {-1, 1}) {
+      const double scale = std::ldexp(1.0, sign * extreme_exponent(c));
+      for (const bool definite : {true, false}) {
+        const Plain a = definite ? c.positive_definite(n) : c.matrix(n, n);
+        const Plain b = c.matrix(n, 2);
+        Dealt factors(c, scale * a);
+        Dealt solution(c, scale * b);
+        PivotStore store(c, factors);
+        if (definite) {
+          EXPECT_EQ(potrf(c.grid, Triangle::lower, factors), 0);
+          EXPECT_NO_THROW(potrs(c.grid, Triangle::lower, factors, solution));
+        } else {
+          EXPECT_NO_THROW(EXPECT_EQ(getrf(c.grid, factors, store.pivots()), 0));
+          EXPECT_NO_THROW(getrs(c.grid, as_is, factors, store.pivots(), solution));
+        }
+        const Plain x = solution.collect();
+        EXPECT_TRUE(c.is_small(a * x - b, a.norm() * x.norm(), n)) << sign << ' ' << definite;
+      }
+    }
+  });
+}
+
 // The answer is known beforehand: X lies in the range of op(A)ᴴ, which makes its norm least.
 void check_least_squares(Case& c) {
   const Index m = c.size();
