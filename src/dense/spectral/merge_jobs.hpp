@@ -1,5 +1,6 @@
 // The steps of a merge that run on the device. Each is `size()` independent items, which a CPU
-// takes in a loop and a GPU a thread each. Only the vectors are ever in single precision.
+// takes in a loop and a GPU a thread each, or a warp if the job names a crew. Only the vectors are
+// ever in single precision.
 #pragma once
 
 #include <variant>
@@ -43,9 +44,11 @@ struct FindRoots {
   Share share;
 
   [[nodiscard]] CORBEL_ON_BOTH Offset size() const { return share.count; }
-  CORBEL_ON_BOTH void operator()(Offset item) const {
+  template <class Crew = Alone>
+  CORBEL_ON_BOTH void operator()(Offset item, Crew /*crew*/ = {}) const {
     const Index j = share.first + static_cast<Index>(item);
-    const Root root = find_root(solved.equation, j);
+    const Root root = find_root<Crew>(solved.equation, j);
+    if (Crew::member() != 0) return;
     solved.origins[j] = root.origin;
     solved.offsets[j] = root.offset;
   }
@@ -56,9 +59,11 @@ struct FindWeights {
   Share share;
 
   [[nodiscard]] CORBEL_ON_BOTH Offset size() const { return share.count; }
-  CORBEL_ON_BOTH void operator()(Offset item) const {
+  template <class Crew = Alone>
+  CORBEL_ON_BOTH void operator()(Offset item, Crew /*crew*/ = {}) const {
     const Index i = share.first + static_cast<Index>(item);
-    solved.weights[i] = solved.weight(i);
+    const double weight = solved.weight<Crew>(i);
+    if (Crew::member() == 0) solved.weights[i] = weight;
   }
 };
 
@@ -82,13 +87,14 @@ struct MeasureVectors {
   Measures* measures;
 
   [[nodiscard]] CORBEL_ON_BOTH Offset size() const { return share.count; }
-  CORBEL_ON_BOTH void operator()(Offset item) const {
+  template <class Crew = Alone>
+  CORBEL_ON_BOTH void operator()(Offset item, Crew /*crew*/ = {}) const {
     const Index j = share.first + static_cast<Index>(item);
     const Root root = solved.root(j);
     double right_squares = 0;
     double left_squares = 0;
     Ends sum{0, 0};
-    for (Index i = 0; i < solved.equation.count; ++i) {
+    for (Index i = Crew::member(); i < solved.equation.count; i += Crew::size) {
       const double right = solved.right_entry(i, root);
       const double left = solved.left_entry(i, right);
       right_squares += right * right;
@@ -96,8 +102,11 @@ struct MeasureVectors {
       sum.first += ends[i].first * right;
       sum.last += ends[i].last * right;
     }
-    const double scale = 1 / std::sqrt(right_squares);
-    measures[j] = {scale, 1 / std::sqrt(left_squares), {sum.first * scale, sum.last * scale}};
+    const double scale = 1 / std::sqrt(Crew::sum(right_squares));
+    const Measures found{scale,
+                         1 / std::sqrt(Crew::sum(left_squares)),
+                         {Crew::sum(sum.first) * scale, Crew::sum(sum.last) * scale}};
+    if (Crew::member() == 0) measures[j] = found;
   }
 };
 

@@ -45,6 +45,8 @@ struct Multiply {
   Block row_sums;     ///< scratch, with a row for each local row
   Block column_sums;  ///< and for each local column
   Block dots;         ///< scratch for innerᴴ v
+  /// The order of a GPU's tiles. If it alternates, a product starts with what is still in cache.
+  bool backward = false;
 };
 
 /// Finds H = I − tau v vᴴ, with v₀ = 1 and Hᴴ x = beta e₀ for a real beta, as LAPACK's larfg does.

@@ -11,6 +11,18 @@
 
 namespace corbel::cyclic::spectral {
 
+/// The threads that share a loop over the poles, and all get its result to the same bits. A CPU's
+/// thread works alone, and on a GPU the lanes of a warp take the poles in turn.
+struct Alone {
+  static constexpr Index size = 1;
+  /// The most additions that a term meets in `sum`.
+  static constexpr int depth = 0;
+
+  [[nodiscard]] static Index member() { return 0; }
+  [[nodiscard]] static double sum(double x) { return x; }
+  [[nodiscard]] static double product(double x) { return x; }
+};
+
 /// λ = p[origin] + offset. The origin is the nearer pole, so that every pᵢ − λ is accurate.
 struct Root {
   Index origin;
@@ -42,17 +54,19 @@ struct SecularSum {
 };
 
 /// Takes `count` poles from `farthest` on, so that the large terms come last.
-CORBEL_ON_BOTH inline SecularSum sum_terms(const SecularEquation& equation, Root root,
-                                           Index farthest, Index count, Index step) {
-  constexpr double roundings_per_term = 8;
+template <class Crew>
+CORBEL_ON_BOTH SecularSum sum_terms(const SecularEquation& equation, Root root, Index farthest,
+                                    Index count, Index step) {
+  constexpr double roundings_per_term = 8 + Crew::depth;
   SecularSum sum;
-  for (Index taken = 0; taken < count; ++taken) {
+  for (Index taken = Crew::member(); taken < count; taken += Crew::size) {
     const Index i = farthest + taken * step;
     const double ratio = equation.z[i] / equation.distance(i, root);
     sum.value += equation.z[i] * ratio;
     sum.slope += ratio * ratio;
     sum.rounding += std::fabs(sum.value);
   }
+  sum = {Crew::sum(sum.value), Crew::sum(sum.slope), Crew::sum(sum.rounding)};
   sum.rounding += roundings_per_term * std::fabs(sum.value);
   return sum;
 }
@@ -74,7 +88,8 @@ CORBEL_ON_BOTH inline double interpolate_root(double offset, double other, doubl
 
 /// The root above pole `j`. It cannot fail: the root stays bracketed, and if interpolation is slow
 /// every other step halves the logarithm of the bracket's ratio.
-CORBEL_ON_BOTH inline Root find_root(const SecularEquation& equation, Index j) {
+template <class Crew = Alone>
+CORBEL_ON_BOTH Root find_root(const SecularEquation& equation, Index j) {
   constexpr int unguarded_steps = 8;
   constexpr int most_steps = unguarded_steps + 2 * 64;  // a halving for each bit of a double
   constexpr double roundoff = DBL_EPSILON / 2;
@@ -83,14 +98,17 @@ CORBEL_ON_BOTH inline Root find_root(const SecularEquation& equation, Index j) {
   double other = j == last ? 0 : equation.gap(j + 1, j);
   Root root{j, other / 2};
   if (j == last) {
-    for (Index i = 0; i <= last; ++i) root.offset += equation.z[i] * equation.z[i];
+    for (Index i = Crew::member(); i <= last; i += Crew::size) {
+      root.offset += equation.z[i] * equation.z[i];
+    }
+    root.offset = Crew::sum(root.offset);
   }
 
   double inner = 0;  // inner <= |offset| <= outer
   double outer = 2 * root.offset;
   for (int step = 0; step < most_steps; ++step) {
-    const SecularSum below = sum_terms(equation, root, 0, j + 1, 1);
-    const SecularSum above = sum_terms(equation, root, last, last - j, -1);
+    const SecularSum below = sum_terms<Crew>(equation, root, 0, j + 1, 1);
+    const SecularSum above = sum_terms<Crew>(equation, root, last, last - j, -1);
     const double value = 1 + above.value + below.value;
     if (std::fabs(value) <= roundoff * (2 + below.rounding + above.rounding)) break;
 
@@ -129,12 +147,13 @@ struct SolvedEquation {
   }
 
   /// ẑᵢ, by Löwner's formula.
+  template <class Crew = Alone>
   [[nodiscard]] CORBEL_ON_BOTH double weight(Index i) const {
-    double product = -equation.distance(i, root(i));
-    for (Index j = 0; j < equation.count; ++j) {
+    double product = Crew::member() == 0 ? -equation.distance(i, root(i)) : 1;
+    for (Index j = Crew::member(); j < equation.count; j += Crew::size) {
       if (j != i) product *= equation.distance(i, root(j)) / equation.gap(i, j);
     }
-    return std::copysign(std::sqrt(product), equation.z[i]);
+    return std::copysign(std::sqrt(Crew::product(product)), equation.z[i]);
   }
 
   /// Entry `i` of an eigenvector or right singular vector, which is not normalized.

@@ -9,7 +9,8 @@ namespace {
 
 /// A triangle is updated in strips, which reach above the diagonal by about their width.
 constexpr Index most_strips = 12;
-constexpr Index least_strip_width = 32;
+/// Their width is a multiple of this, which keeps the products aligned.
+constexpr Index strip_grain = 32;
 
 void upload_own_indices(Queue& queue, const Axis& axis, Block room) {
   std::vector<Index> indices(axis.local_size());
@@ -80,7 +81,8 @@ Block TrailingMatrix::multiply(Corner corner, Block v) {
   const Block y = result_.shaped(own.outer.rows, 1);
   run(mesh_, a_.type(),
       Multiply{own, exposed(mesh_, v), exposed(mesh_, y), exposed(mesh_, row_sums_),
-               exposed(mesh_, column_sums_), exposed(mesh_, dots_)});
+               exposed(mesh_, column_sums_), exposed(mesh_, dots_), backward_});
+  backward_ = !backward_;
   const Offset multiply_adds = own.a.local.size() + own.outer.size() + own.inner.size();
   mesh_.queue().count(a_.type(), static_cast<double>(multiply_adds));
   mesh_.all().sum(mesh_.queue(), y);
@@ -102,7 +104,7 @@ void TrailingMatrix::update(Index row, Index column) {
   const Block right = gather(right_, own_columns_, columns, own_right_);
 
   const Index strip =
-      hermitian_ ? std::max(a_.local.columns / most_strips, least_strip_width) : columns;
+      hermitian_ ? (a_.local.columns / most_strips / strip_grain + 1) * strip_grain : columns;
   for (Index first = 0; first < columns; first += strip) {
     const Index width = std::min(strip, columns - first);
     const Index top = hermitian_ ? rest.rows.local(rest.columns.global(first)) : 0;

@@ -43,6 +43,7 @@ class TrailingMatrix {
   Matrix a_;
   bool hermitian_;
   Index count_ = 0;
+  bool backward_ = false;
   Workspace workspace_;
   Block left_;
   Block right_;

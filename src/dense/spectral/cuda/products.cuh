@@ -28,7 +28,7 @@ struct TileMemory {
 template <class V>
 CORBEL_DEVICE void multiply_inner(const Multiply& job, Index column) {
   V sum(0);
-#pragma unroll 4
+#pragma unroll 16
   for (Index i = cuda::thread_index(); i < job.v.rows; i += product_threads) {
     sum = cuda::multiply_add(cuda::conjugate_if(true, at<V>(job.term.inner, i, column)),
                              at<V>(job.v, i), sum);
@@ -37,10 +37,11 @@ CORBEL_DEVICE void multiply_inner(const Multiply& job, Index column) {
   if (cuda::thread_index() == 0) at<V>(job.dots, column) = sum;
 }
 
-/// Reads a tile once, for both A v and Aᴴ v. A warp takes whole columns of it, so that each lane
-/// has eight loads in flight, and keeps its rows' sums in registers.
+/// Reads a tile once, for both A v and Aᴴ v. A warp takes whole columns of it, several at a time to
+/// keep the memory busy, and keeps its rows' sums in registers.
 template <class V>
 CORBEL_DEVICE void multiply_tile(const Multiply& job, Index down, Index across) {
+  constexpr int batch = sizeof(V) > 8 ? 1 : 4;  // as many as registers allow, at two blocks an SM
   const Matrix& a = job.term.a;
   const bool hermitian = job.term.action == Action::hermitian;
   const bool by_rows = job.term.action != Action::adjoint;
@@ -60,6 +61,9 @@ CORBEL_DEVICE void multiply_tile(const Multiply& job, Index down, Index across) 
     shared.at_columns[thread] = by_rows ? at<V>(job.v, j) : V(0);
     shared.top[thread] = hermitian ? a.rows.local(j) - first_row : 0;
     shared.below[thread] = hermitian ? a.rows.local(j + 1) - first_row : 0;
+  } else if (thread < tile_columns) {
+    shared.at_columns[thread] = V(0);
+    shared.top[thread] = shared.below[thread] = tile_rows;
   }
   __syncthreads();
 
@@ -71,28 +75,40 @@ CORBEL_DEVICE void multiply_tile(const Multiply& job, Index down, Index across) 
     sums[r] = V(0);
     v[r] = shared.at_rows[lane + r * cuda::warp_size];
   }
-  for (int c = cuda::warp_index(); c < width; c += product_warps) {
-    const V* column = &at<V>(a.local, first_row, first_column + c);
-    const Index top = shared.top[c];
-    const Index below = shared.below[c];
-    V entries[rows_per_lane];
+  for (int first = cuda::warp_index() * batch; first < width; first += product_warps * batch) {
+    V entries[batch][rows_per_lane];
 #pragma unroll
-    for (int r = 0; r < rows_per_lane; ++r) {
-      const int i = lane + r * cuda::warp_size;
-      entries[r] = i >= top && i < height ? column[i] : V(0);
-    }
-    const V factor = shared.at_columns[c];
-    V dot(0);
+    for (int c = 0; c < batch; ++c) {
+      const V* column = &at<V>(a.local, first_row, first_column + min(first + c, width - 1));
+      const Index top = shared.top[first + c];
 #pragma unroll
-    for (int r = 0; r < rows_per_lane; ++r) {
-      sums[r] = cuda::multiply_add(entries[r], factor, sums[r]);
-      if (lane + r * cuda::warp_size >= below) {
-        dot = cuda::multiply_add(cuda::conjugate_if(true, entries[r]), v[r], dot);
+      for (int r = 0; r < rows_per_lane; ++r) {
+        const int i = lane + r * cuda::warp_size;
+        entries[c][r] = i >= top && i < height ? column[i] : V(0);
       }
     }
-    if (by_columns) {
-      dot = cuda::sum_over_lanes(dot, cuda::warp_size);
-      if (lane == 0) at<V>(job.column_sums, first_column + c, down) = dot;
+    V dots[batch];
+#pragma unroll
+    for (int c = 0; c < batch; ++c) {
+      const V factor = shared.at_columns[first + c];
+      const Index below = shared.below[first + c];
+      dots[c] = V(0);
+#pragma unroll
+      for (int r = 0; r < rows_per_lane; ++r) {
+        sums[r] = cuda::multiply_add(entries[c][r], factor, sums[r]);
+        if (lane + r * cuda::warp_size >= below) {
+          dots[c] = cuda::multiply_add(cuda::conjugate_if(true, entries[c][r]), v[r], dots[c]);
+        }
+      }
+    }
+    if (!by_columns) continue;
+#pragma unroll
+    for (int c = 0; c < batch; ++c) dots[c] = cuda::sum_over_lanes(dots[c], cuda::warp_size);
+#pragma unroll
+    for (int c = 0; c < batch; ++c) {
+      if (lane == c && first + c < width) {
+        at<V>(job.column_sums, first_column + first + c, down) = dots[c];
+      }
     }
   }
   if (!by_rows) return;
@@ -115,14 +131,13 @@ CORBEL_ANYWHERE Index tiles_across(Index columns) {
 
 /// The first blocks take a column of `inner` each, and the others a tile of A.
 template <class V>
-__global__ void __launch_bounds__(product_threads) multiply_parts(const Multiply job) {
-  const Index tile = static_cast<Index>(blockIdx.x) - job.term.inner.columns;
-  if (tile < 0) {
-    multiply_inner<V>(job, static_cast<Index>(blockIdx.x));
-  } else {
-    const Index down = tiles_down(job.term.a.local.rows);
-    multiply_tile<V>(job, tile % down, tile / down);
-  }
+__global__ void __launch_bounds__(product_threads, 2) multiply_parts(const Multiply job) {
+  const auto block = static_cast<Index>(blockIdx.x);
+  if (block < job.term.inner.columns) return multiply_inner<V>(job, block);
+  const Index tile =
+      job.backward ? static_cast<Index>(gridDim.x) - 1 - block : block - job.term.inner.columns;
+  const Index down = tiles_down(job.term.a.local.rows);
+  multiply_tile<V>(job, tile % down, tile / down);
 }
 
 // In the next kernels a block takes 32 entries of the result, and its warps share each one's terms.
@@ -147,7 +162,7 @@ CORBEL_DEVICE void store_sum_over_warps(V part, const Block& result) {
 template <class V>
 CORBEL_DEVICE V sum_of_tiles(const Block& sums, Index row, Index first, Index end) {
   V sum(0);
-#pragma unroll 4
+#pragma unroll 8
   for (Index t = first + cuda::warp_index(); t < end; t += product_warps)
     sum += at<V>(sums, row, t);
   return sum;

@@ -29,7 +29,7 @@ CORBEL_DEVICE V narrow(Wide x) {
 template <class V>
 CORBEL_DEVICE double real_dot(const Block& x, const Block& y, Index first) {
   double sum = 0;
-#pragma unroll 4
+#pragma unroll 8
   for (Index i = first + cuda::thread_index(); i < x.rows; i += cuda::thread_count()) {
     const Wide a = widen(at<V>(x, i));
     const Wide b = widen(at<V>(y, i));
