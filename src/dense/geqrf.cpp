@@ -1,6 +1,7 @@
 // Householder QR, and products with its Q. Each step's reflectors act together, as I - V T Vᴴ.
 #include "dense/algorithms.hpp"
 #include "dense/pipeline.hpp"
+#include "dense/tall_panel.hpp"
 #include "dense/transfer.hpp"
 
 namespace corbel::cyclic {
@@ -77,7 +78,9 @@ void factor(Mesh& mesh, const Matrix& a, Block tau) {
   stages.prepare = [&](Step step) {
     const Matrix panel = panel_of(a, step);
     const Block scalars = tau.row_range(step.first, step.width);
-    on_gathered(mesh, ahead, panel, [&](Block whole) { ahead.geqrf(whole, scalars); });
+    if (!factor_by_products(mesh, panel, scalars)) {
+      on_gathered(mesh, ahead, panel, [&](Block whole) { ahead.geqrf(whole, scalars); });
+    }
     tau_arrives = mesh.all().start_broadcast(ahead, scalars, first_owner(panel));
     reflectors[step.slot].start(panel, panel.rows);
   };

@@ -25,7 +25,6 @@ class Elimination {
       apply(mesh_.backend().panel_queue(), step, next.first, next.end());
     };
     stages.update_rest = [&](Step step, Step next) {
-      exchange_rows(mesh_.queue(), step, 0, step.first);
       apply(mesh_.queue(), step, next.end(), a_.columns.size);
     };
     const auto steps = cut(pivots_.rows, gathered_width(mesh_, a_), {a_.rows, a_.columns});
@@ -35,6 +34,13 @@ class Elimination {
     std::vector<Index> pivots = download<Index>(mesh_.queue(), pivots_);
     for (const Step step : steps) {
       for (Index i = step.first; i < step.end(); ++i) pivots[i] += step.first - 1;
+    }
+    // Each finished panel takes all later exchanges at once, which moves an entry only once.
+    for (const Step step : steps) {
+      const Matrix l = a_.from(step.end(), step.first).column_range(0, step.width);
+      if (l.local.empty()) continue;
+      const auto later = std::span(pivots).subspan(step.end());
+      permute(mesh_, Side::left, sources_after(later, step.end(), l.rows.size), l);
     }
     return pivots;
   }

@@ -55,7 +55,7 @@ Index eliminate(Mesh& mesh, Triangle triangle, const Matrix& a, Index count) {
         lower ? a.part(end, k, n - end, step.width) : a.part(k, end, step.width, n - end);
     factor_panel(mesh, triangle, a.part(k, k, step.width, step.width), rest, infos.row_range(k, 1));
     const Operation form = lower ? as_is : adjoint;
-    by_rows[step.slot].start(rest, form, a.rows.from(end));
+    by_rows[step.slot].start_from_final(rest, form, a.rows.from(end));
     if (one_panel) return;
     by_columns[step.slot].start(lower ? rest.row_range(0, width - end) : rest, form,
                                 a.columns.from(end));

@@ -53,6 +53,23 @@ void Queue::getrf(Block a, Block pivots) {
 
 void Queue::getrf_unpivoted(Block a) { getrf(a, {}); }
 
+void Queue::getrf_shifted(Block a, Block signs) {
+  const Index leaf = leaf_order(size_of(a.type));
+  for (Index first = 0; first < a.rows; first += leaf) {
+    const Index width = std::min(leaf, a.rows - first);
+    const Index end = first + width;
+    const Index rest = a.rows - end;
+    const Block corner = a.part(first, first, width, width);
+    const Block l = a.part(end, first, rest, width);
+    const Block u = a.part(first, end, width, rest);
+    count(a.type, elimination_work(corner));
+    run_getrf_shifted(corner, signs.row_range(first, width));
+    trsm(Side::right, Triangle::upper, as_is, Diagonal::stored, corner, l);
+    trsm(Side::left, Triangle::lower, as_is, Diagonal::unit, corner, u);
+    gemm(as_is, as_is, -1, l, u, 1, a.part(end, end, rest, rest));
+  }
+}
+
 void Queue::geqrf(Block a, Block tau) {
   if (a.empty()) return;
   count(a.type, 2 * elimination_work(a));

@@ -35,6 +35,10 @@ struct Source : Form {
   Source(Block a, bool transposes, bool conjugates) : Source(a, {transposes, conjugates}) {}
 };
 
+/// The order of the largest square, with entries of that size, that one thread block factors or
+/// solves with. Larger ones are halved, which leaves most of their work in products.
+constexpr Index leaf_order(Offset entry_bytes) { return entry_bytes > 8 ? 32 : 64; }
+
 /// A stream on a GPU, or the calling thread on a CPU. Work may run at any time after its call, so
 /// only `download` shows the host a result. Empty blocks are no work.
 class Queue {
@@ -90,6 +94,8 @@ class Queue {
   /// Of a tall block. Pivots count from 1.
   void getrf(Block a, Block pivots);
   void getrf_unpivoted(Block a);
+  /// A − diag(signs) = L U, for a square. Each sign is the ±1 that takes its pivot away from zero.
+  void getrf_shifted(Block a, Block signs);
   void geqrf(Block a, Block tau);
 
   /// Counts multiply-adds in a type that were done outside this interface.
@@ -108,6 +114,8 @@ class Queue {
   virtual void run_potrf(Triangle triangle, Block a, Block info) = 0;
   /// Without pivoting if `pivots` has no data.
   virtual void run_getrf(Block a, Block pivots) = 0;
+  /// Up to `leaf_order`.
+  virtual void run_getrf_shifted(Block a, Block signs) = 0;
   virtual void run_geqrf(Block a, Block tau) = 0;
 
   double flops_ = 0;

@@ -138,12 +138,18 @@ void Panel::start(const Matrix& a, Form form, const Axis& rows) {
   transfer_.emplace(mesh_, queue, a, form, matrix_);
 }
 
+void Panel::start_from_final(const Matrix& a, Form form, const Axis& rows) {
+  const bool is_in_place = a.columns.ranks == 1 && a.rows.matches(rows);
+  if (!is_in_place || form.transpose || form.conjugate) return start(a, form, rows);
+  matrix_ = a;
+}
+
 void Panel::finish() {
   if (transfer_) transfer_->finish();
   transfer_.reset();
 }
 
-void redistribute(Mesh& mesh, const Matrix& a, const Matrix& b, Operation operation,
+void redistribute(Mesh& mesh, Queue& queue, const Matrix& a, const Matrix& b, Form form,
                   Diagonals where) {
   if (b.empty()) return;
   // Rounds of a bounded size, cut along the longer side.
@@ -151,18 +157,22 @@ void redistribute(Mesh& mesh, const Matrix& a, const Matrix& b, Operation operat
   const bool tall = b.rows.size > b.columns.size;
   const Index length = tall ? b.rows.size : b.columns.size;
   const Offset lines = message / (tall ? b.columns.size : b.rows.size);
-  const bool local =
-      a.rows_of(operation).matches(b.rows) && a.columns_of(operation).matches(b.columns);
+  const bool local = a.rows.matches(form.transpose ? b.columns : b.rows) &&
+                     a.columns.matches(form.transpose ? b.rows : b.columns);
   const auto round = local ? length : static_cast<Index>(std::clamp<Offset>(lines, 1, length));
   for (Index first = 0, count = 0; first < length; first += count) {
     count = std::min(round, length - first);
-    const bool rows_of_a = tall == (operation == as_is);
-    Transfer(mesh, mesh.queue(),
-             rows_of_a ? a.row_range(first, count) : a.column_range(first, count), operation,
-             tall ? b.row_range(first, count) : b.column_range(first, count),
+    const bool rows_of_a = tall != form.transpose;
+    Transfer(mesh, queue, rows_of_a ? a.row_range(first, count) : a.column_range(first, count),
+             form, tall ? b.row_range(first, count) : b.column_range(first, count),
              tall ? where.seen_from(first, 0) : where.seen_from(0, first))
         .finish();
   }
+}
+
+void redistribute(Mesh& mesh, const Matrix& a, const Matrix& b, Operation operation,
+                  Diagonals where) {
+  redistribute(mesh, mesh.queue(), a, b, operation, where);
 }
 
 }  // namespace corbel::cyclic

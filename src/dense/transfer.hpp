@@ -64,6 +64,8 @@ class Panel {
 
   /// Starts to copy op(A). Nothing may still read the previous contents.
   void start(const Matrix& a, Form form, const Axis& rows);
+  /// The same, for an A that will stay as it is, and so may serve as its own copy.
+  void start_from_final(const Matrix& a, Form form, const Axis& rows);
   void finish();
 
   [[nodiscard]] const Matrix& matrix() const { return matrix_; }
@@ -80,7 +82,9 @@ class Panel {
   std::optional<Transfer> transfer_;
 };
 
-/// `permute`, on either queue.
+// These two are as in algorithms.hpp, on either queue.
+void redistribute(Mesh& mesh, Queue& queue, const Matrix& a, const Matrix& b, Form form = {},
+                  Diagonals where = {});
 void permute(Mesh& mesh, Queue& queue, Side side, std::span<const Index> sources, const Matrix& a);
 
 }  // namespace corbel::cyclic

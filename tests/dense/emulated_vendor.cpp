@@ -56,6 +56,18 @@ void add_routines(Vendor& table) {
       q.gemm(operation(a_code), operation(b_code), number<T>(alpha), x, y, number<T>(beta), z);
     });
   };
+  table.gemm_batch[slot] = [](Handle handle, int a_code, int b_code, int m, int n, int k,
+                              const void* alpha, const void* a, int lda, long long a_step,
+                              const void* b, int ldb, long long b_step, const void* beta, void* c,
+                              int ldc, long long c_step, int count) {
+    int status = 0;
+    for (int i = 0; i < count && status == 0; ++i) {
+      status = vendor().gemm[static_cast<int>(type_of<T>)](
+          handle, a_code, b_code, m, n, k, alpha, static_cast<const T*>(a) + i * a_step, lda,
+          static_cast<const T*>(b) + i * b_step, ldb, beta, static_cast<T*>(c) + i * c_step, ldc);
+    }
+    return status;
+  };
   table.herk[slot] = [](Handle handle, int upper, int code, int n, int k, const void* alpha,
                         const void* a, int lda, const void* beta, void* c, int ldc) {
     if (code == (is_complex<T> ? 1 : 2) || number<RealOf<T>>(beta) != 1.0) return invalid_value;

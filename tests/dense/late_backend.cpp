@@ -103,6 +103,9 @@ class LateQueue final : public Queue {
   void run_getrf(Block a, Block pivots) override {
     later([=](Queue& q) { q.getrf(real(a), real(pivots)); });
   }
+  void run_getrf_shifted(Block a, Block signs) override {
+    later([=](Queue& q) { q.getrf_shifted(real(a), real(signs)); });
+  }
   void run_geqrf(Block a, Block tau) override {
     later([=](Queue& q) { q.geqrf(real(a), real(tau)); });
   }

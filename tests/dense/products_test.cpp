@@ -117,26 +117,63 @@ TEST(Gemm, KeepsToATriangle) {
   });
 }
 
+// A GPU cuts a large triangle into batches of squares. This order leaves ragged ones of two sizes.
+TEST(Herk, UpdatesALargeTriangle) {
+  if (target != Target::emulator && target != Target::gpu) GTEST_SKIP() << "BLAS does it all";
+  on_grid(1, 1, Type::real_double, [](Case& c) {
+    constexpr Index n = 1290;
+    for (int round = 0; round < (target == Target::gpu ? 4 : 2); ++round) {
+      c.type = static_cast<Type>(3 - round);
+      const Triangle triangle = round % 2 == 0 ? Triangle::lower : Triangle::upper;
+      const Operation operation = round % 3 == 0 ? as_is : adjoint;
+      const Plain a = c.matrix(n, 2);
+      const Plain before = c.positive_definite(n);
+      Dealt factor(c, a.op(operation));
+      Dealt sum(c, before);
+      Call::run(c.grid, "test", [&](Call& call) {
+        c.mesh().queue().herk(triangle, operation, -1, call.matrix("A", factor, Access::read).local,
+                              call.matrix("C", sum, Access::update).local);
+      });
+      const Plain product = (a * a.op(adjoint)).only(diagonals_of(triangle));
+      EXPECT_TRUE(c.is_small(sum.collect() - before + product, before.norm(), 1));
+    }
+  });
+}
+
+void check_trsm(Case& c, Index n, Index lines) {
+  const Side side = c.one_of({Side::left, Side::right});
+  const Triangle triangle = c.one_of({Triangle::lower, Triangle::upper});
+  const Diagonal diagonal = c.one_of({Diagonal::stored, Diagonal::unit});
+  const Operation operation = c.operation();
+  const Number alpha = c.one_of<Number>({1, c.number()});
+  const Plain a = std::min(1.0, 32.0 / (n + 1)) * c.matrix(n, n) + 2.0 * Plain::identity(n, n);
+  const Plain b = side == Side::left ? c.matrix(n, lines) : c.matrix(lines, n);
+  Dealt factor(c, a.only(diagonals_of(triangle), NAN));
+  Dealt solution(c, b);
+  trsm(c.grid, side, triangle, operation, diagonal, alpha, factor, solution);
+
+  const Plain t = (diagonal == Diagonal::unit ? a.with_unit_diagonal() : a)
+                      .only(diagonals_of(triangle))
+                      .op(operation);
+  const Plain x = solution.collect();
+  EXPECT_TRUE(c.is_small((side == Side::left ? t * x : x * t) - alpha * b, t.norm() * x.norm(), 1));
+}
+
 TEST(Trsm, SolvesEveryVariant) {
   sweep([](Case& c) {
     const Index n = c.size();
-    const Side side = c.one_of({Side::left, Side::right});
-    const Triangle triangle = c.one_of({Triangle::lower, Triangle::upper});
-    const Diagonal diagonal = c.one_of({Diagonal::stored, Diagonal::unit});
-    const Operation operation = c.operation();
-    const Number alpha = c.one_of<Number>({1, c.number()});
-    const Plain a = c.matrix(n, n) + 2.0 * Plain::identity(n, n);
-    const Plain b = side == Side::left ? c.matrix(n, c.size()) : c.matrix(c.size(), n);
-    Dealt factor(c, a.only(diagonals_of(triangle), NAN));
-    Dealt solution(c, b);
-    trsm(c.grid, side, triangle, operation, diagonal, alpha, factor, solution);
+    check_trsm(c, n, c.size());
+  });
+}
 
-    const Plain t = (diagonal == Diagonal::unit ? a.with_unit_diagonal() : a)
-                        .only(diagonals_of(triangle))
-                        .op(operation);
-    const Plain x = solution.collect();
-    EXPECT_TRUE(
-        c.is_small((side == Side::left ? t * x : x * t) - alpha * b, t.norm() * x.norm(), 1));
+// A GPU halves the triangle for these, and solves with the pieces by a kernel of its own.
+TEST(Trsm, SolvesForManyLines) {
+  if (target != Target::emulator && target != Target::gpu) GTEST_SKIP() << "BLAS does it all";
+  on_grid(1, 1, Type::real_double, [](Case& c) {
+    for (int round = 0; round < (target == Target::gpu ? 64 : 12); ++round) {
+      c.type = static_cast<Type>(round % 4);
+      check_trsm(c, c.one_of({1, 30, 70, 133}), 259);
+    }
   });
 }
 

@@ -176,40 +176,47 @@ TEST(Qr, FactorsAndAppliesAndFormsQ) {
 /// An exponent at which entries are normal numbers, but their squares overflow or vanish.
 int extreme_exponent(const Case& c) { return real_type(c.type) == Type::real_single ? 90 : 900; }
 
-/// Calls `body` with a matrix's rows, columns and type, on one rank, so that it is a single panel.
+/// Calls `body` in each type with the shape of a single panel, on one rank. The larger is tall and
+/// wide enough for a GPU to try it by products.
 void for_each_panel(const std::function<void(Case&, Index rows, Index columns)>& body) {
   on_grid(1, 1, Type::real_double, [&](Case& c) {
     for (int type = 0; type < 4; ++type) {
       c.type = static_cast<Type>(type);
       SCOPED_TRACE(testing::Message() << "type " << type);
       body(c, 13, 13);
-      if (target == Target::gpu) body(c, 150, 70);
+      if (target == Target::gpu) body(c, 270, 130);
     }
   });
 }
 
-/// Each column of R must be right beside the same column of A, which is 2^exponents[j] that of `a`.
-void check_scaled_qr(Case& c, const Plain& a, const std::function<int(Index)>& exponent) {
-  const auto scaled = [&](Plain x, int sign) {
-    for (Index j = 0; j < x.columns; ++j) {
-      for (Index i = 0; i < x.rows; ++i) x(i, j) *= std::ldexp(1.0, sign * exponent(j));
-    }
-    return x;
-  };
-  Dealt factors(c, scaled(a, 1));
+using Exponents = std::function<int(Index column)>;
+
+Plain scaled(Plain a, const Exponents& exponent, int sign) {
+  for (Index j = 0; exponent && j < a.columns; ++j) {
+    for (Index i = 0; i < a.rows; ++i) a(i, j) *= std::ldexp(1.0, sign * exponent(j));
+  }
+  return a;
+}
+
+/// `factors` holds A with its columns scaled, and each must be reproduced at its own scale.
+void check_qr(Case& c, const Plain& a, Dealt& factors, const Exponents& exponent = {}) {
   Memory tau(c, factors.local_columns.size() * size_of(c.type));
-  EXPECT_NO_THROW(geqrf(c.grid, factors, {tau.data(), static_cast<dense::ScalarType>(c.type)}));
+  geqrf(c.grid, factors, {tau.data(), static_cast<dense::ScalarType>(c.type)});
   const Plain q = product_of_reflectors(c, factors, tau, a.columns);
-  const Plain r = scaled(factors.collect().only(Diagonals::upper()), -1);
-  EXPECT_TRUE(c.is_small(q * r - a, a.norm(), a.rows));
+  const Plain r = scaled(factors.collect().only(Diagonals::upper()), exponent, -1);
+  EXPECT_TRUE(c.is_small(q * r - a, a.norm(), a.columns));
   EXPECT_TRUE(c.is_small(q.op(adjoint) * q - Plain::identity(a.rows, a.rows), 1, a.rows));
+}
+
+void check_scaled_qr(Case& c, const Plain& a, const Exponents& exponent = {}) {
+  Dealt factors(c, scaled(a, exponent, 1));
+  check_qr(c, a, factors, exponent);
 }
 
 TEST(Qr, TakesColumnsOfAnyScale) {
   for_each_panel([](Case& c, Index m, Index n) {
-    for (const int turn : {0, 1}) {
-      check_scaled_qr(c, c.matrix(m, n),
-                      [&](Index j) { return ((j + turn) % 3 - 1) * extreme_exponent(c); });
+    for (const int size : {extreme_exponent(c), -extreme_exponent(c), extreme_exponent(c) / 3}) {
+      check_scaled_qr(c, c.matrix(m, n), [&](Index j) { return (j % 3 - 1) * size; });
     }
   });
 }
@@ -217,14 +224,39 @@ TEST(Qr, TakesColumnsOfAnyScale) {
 // What is left of a column may be tiny, however large the column was.
 TEST(Qr, StaysOrthogonalAsColumnsVanish) {
   for_each_panel([](Case& c, Index m, Index n) {
-    const auto unscaled = [](Index) { return 0; };
-    check_scaled_qr(c, c.number() * Plain{m, n, std::vector<Number>(Offset{m} * n, 1)}, unscaled);
+    check_scaled_qr(c, c.number() * Plain{m, n, std::vector<Number>(Offset{m} * n, 1)});
     // The squares of these lie among the subnormal numbers, where they keep only a few bits.
     const double tiny = real_type(c.type) == Type::real_single ? 0x1p-72 : 0x1p-534;
     Plain graded = tiny * c.matrix(m, n);
     for (Index j = 0; j < n; ++j) graded(0, j) = 1;
-    check_scaled_qr(c, graded, unscaled);
+    check_scaled_qr(c, graded);
   });
+}
+
+// A tall panel is tried by Cholesky QR, which must give way before it loses any accuracy.
+TEST(Qr, TakesTallPanelsOfAnyCondition) {
+  on_grid(2, 1, Type::real_double, [](Case& c) {
+    for (int type = 0; type < 4; ++type) {
+      c.type = static_cast<Type>(type);
+      for (double distance = 1; distance > c.epsilon() / 64;
+           distance /= target == Target::emulator ? 4096 : 4) {
+        Plain a = c.matrix(24, 6);
+        for (Index i = 0; i < a.rows; ++i) a(i, 2) = a(i, 0) + a(i, 1) + distance * a(i, 2);
+        Dealt factors(c, a, {a.rows, a.columns, 4});
+        check_qr(c, a, factors);
+      }
+    }
+  });
+}
+
+TEST(Qr, TakesATallPanelOfSeveralLeaves) {
+  for (const Type type : {Type::real_single, Type::complex_double}) {
+    on_grid(2, 1, type, [](Case& c) {
+      const Plain a = c.matrix(150, 70);
+      Dealt factors(c, a, {a.rows, a.columns, 70});
+      check_qr(c, a, factors);
+    });
+  }
 }
 
 TEST(Solvers, TakeMatricesOfAnyScale) {

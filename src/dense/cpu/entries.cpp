@@ -140,6 +140,21 @@ void HostQueue::scale(Side side, Block d, Block a) {
   });
 }
 
+void HostQueue::run_getrf_shifted(Block a, Block signs) {
+  visit(a.type, [&]<class T>(T) {
+    for (Index k = 0; k < a.rows; ++k) {
+      T* l = column_of<T>(a, k);
+      signs.as<T>()[k] = T(std::real(l[k]) < 0 ? 1 : -1);
+      l[k] -= signs.as<T>()[k];
+      for (Index i = k + 1; i < a.rows; ++i) l[i] /= l[k];
+      for (Index j = k + 1; j < a.rows; ++j) {
+        T* column = column_of<T>(a, j);
+        for (Index i = k + 1; i < a.rows; ++i) column[i] -= l[i] * column[k];
+      }
+    }
+  });
+}
+
 void HostQueue::column_maxima(const Matrix& a, Diagonals where, Block result) {
   if (a.local.empty()) return clear(result);
   const Offset parts = is_complex_type(a.type()) ? 2 : 1;

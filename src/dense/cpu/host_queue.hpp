@@ -31,6 +31,7 @@ class HostQueue : public Queue {
                 Block b) override;
   void run_potrf(Triangle triangle, Block a, Block info) override;
   void run_getrf(Block a, Block pivots) override;
+  void run_getrf_shifted(Block a, Block signs) override;
   void run_geqrf(Block a, Block tau) override;
 };
 

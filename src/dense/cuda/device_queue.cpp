@@ -7,6 +7,13 @@
 namespace corbel::cyclic {
 namespace {
 
+/// cuBLAS's herk has two thirds of its gemm's speed, so it gets only triangles up to this order.
+constexpr Index largest_herk = 1024;
+/// Larger ones have squares of this order on the diagonal, of which half is computed in vain.
+constexpr Index diagonal_tile = 256;
+/// From this many right-hand sides on, cuBLAS's trsm spends most of its time in its leaves.
+constexpr Index least_lines_for_own_leaves = 256;
+
 void check_status(int status, const char* routine) {
   if (status == 0) return;
   cudaGetLastError();
@@ -105,7 +112,57 @@ void DeviceQueue::run_gemm(Operation a_operation, Operation b_operation, Number 
                "cuBLAS's gemm");
 }
 
+// A triangle is two of half its order and a square. The squares of one size lie at equal distances,
+// so they make one batch, which fills the card as a single product would.
+void DeviceQueue::herk_by_squares(Triangle triangle, Operation operation, double alpha, Block a,
+                                  Block c) {
+  const bool by_rows = operation == as_is;
+  const Operation mirrored = by_rows ? adjoint : as_is;
+  const auto lines = [&](Index first, Index count) {
+    return by_rows ? a.row_range(first, count) : a.column_range(first, count);
+  };
+  const auto multiply = [&](Index row, Index column, Number beta, Block first_target,
+                            Offset target_step, Index count, Offset distance) {
+    const Offset step = by_rows ? distance : distance * a.stride;
+    check_status(
+        vendor_.gemm_batch[slot(c)](blas(), code(operation), code(mirrored), first_target.rows,
+                                    first_target.columns, by_rows ? a.columns : a.rows,
+                                    Factor(c.type, alpha), lines(row, 1).data, stride(a), step,
+                                    lines(column, 1).data, stride(a), step, Factor(c.type, beta),
+                                    first_target.data, stride(first_target), target_step, count),
+        "cuBLAS's batched gemm");
+  };
+  const auto beside_diagonal = [&](Index first, Index half, Index rest, Index count) {
+    const bool lower = triangle == Triangle::lower;
+    const Index row = lower ? first + half : first;
+    const Index column = lower ? first : first + half;
+    const Offset distance = Offset{half} + rest;
+    multiply(row, column, 1, c.part(row, column, lower ? rest : half, lower ? half : rest),
+             distance * (c.stride + 1), count, distance);
+  };
+
+  const Index tiles = c.rows / diagonal_tile;
+  const Index tiled = tiles * diagonal_tile;
+  Block squares{nullptr, c.type, diagonal_tile, tiled};
+  squares.data = work_.reserve(squares.bytes());
+  multiply(0, 0, 0, squares.column_range(0, diagonal_tile), Offset{diagonal_tile} * diagonal_tile,
+           tiles, diagonal_tile);
+  add_to_diagonal_tiles(triangle, squares, c);
+  const Index left_over = c.rows - tiled;
+  if (left_over > 0) {
+    run_herk(triangle, operation, alpha, lines(tiled, left_over),
+             c.part(tiled, tiled, left_over, left_over));
+  }
+  for (Index half = diagonal_tile; half < c.rows; half *= 2) {
+    const Index pairs = c.rows / half / 2;
+    const Index paired = pairs * 2 * half;
+    if (pairs > 0) beside_diagonal(0, half, half, pairs);
+    if (c.rows - paired > half) beside_diagonal(paired, half, c.rows - paired - half, 1);
+  }
+}
+
 void DeviceQueue::run_herk(Triangle triangle, Operation operation, double alpha, Block a, Block c) {
+  if (c.rows > largest_herk) return herk_by_squares(triangle, operation, alpha, a, c);
   check_status(vendor_.herk[slot(c)](blas(), is_upper(triangle), code(operation), c.rows,
                                      operation == as_is ? a.columns : a.rows, Factor(c.type, alpha),
                                      a.data, stride(a), Factor(c.type, 1), c.data, stride(c)),
@@ -114,11 +171,32 @@ void DeviceQueue::run_herk(Triangle triangle, Operation operation, double alpha,
 
 void DeviceQueue::run_trsm(Side side, Triangle triangle, Operation operation, Diagonal diagonal,
                            Block a, Block b) {
-  check_status(
-      vendor_.trsm[slot(b)](blas(), side == Side::right ? 1 : 0, is_upper(triangle),
-                            code(operation), diagonal == Diagonal::unit ? 1 : 0, b.rows, b.columns,
-                            Factor(b.type, 1), a.data, stride(a), b.data, stride(b)),
-      "cuBLAS's trsm");
+  const bool left = side == Side::left;
+  if ((left ? b.columns : b.rows) < least_lines_for_own_leaves) {
+    return check_status(
+        vendor_.trsm[slot(b)](blas(), left ? 0 : 1, is_upper(triangle), code(operation),
+                              diagonal == Diagonal::unit ? 1 : 0, b.rows, b.columns,
+                              Factor(b.type, 1), a.data, stride(a), b.data, stride(b)),
+        "cuBLAS's trsm");
+  }
+  const Index leaf = leaf_order(size_of(b.type));
+  if (a.rows <= leaf) return solve_leaf(side, triangle, operation, diagonal, a, b);
+
+  const Index half = ((a.rows - 1) / leaf + 1) / 2 * leaf;
+  const Index rest = a.rows - half;
+  const bool lower = triangle == Triangle::lower;
+  const Block between = lower ? a.part(half, 0, rest, half) : a.part(0, half, half, rest);
+  std::pair first{a.part(0, 0, half, half), left ? b.row_range(0, half) : b.column_range(0, half)};
+  std::pair second{a.part(half, half, rest, rest),
+                   left ? b.row_range(half, rest) : b.column_range(half, rest)};
+  const bool acts_as_lower = lower == (operation == as_is);
+  if (acts_as_lower != left) std::swap(first, second);
+  const auto& [first_corner, known] = first;
+  const auto& [second_corner, unknown] = second;
+  run_trsm(side, triangle, operation, diagonal, first_corner, known);
+  run_gemm(left ? operation : as_is, left ? as_is : operation, -1, left ? between : known,
+           left ? known : between, 1, unknown);
+  run_trsm(side, triangle, operation, diagonal, second_corner, unknown);
 }
 
 // Growing waits for the card. Panels shrink, so it happens at the start of a factorization.

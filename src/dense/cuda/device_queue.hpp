@@ -48,7 +48,17 @@ class DeviceQueue final : public Queue {
                 Block b) override;
   void run_potrf(Triangle triangle, Block a, Block info) override;
   void run_getrf(Block a, Block pivots) override;
+  void run_getrf_shifted(Block a, Block signs) override;
   void run_geqrf(Block a, Block tau) override;
+
+  void herk_by_squares(Triangle triangle, Operation operation, double alpha, Block a, Block c);
+
+  // In triangles.cu, with `run_getrf_shifted`.
+  /// Adds a triangle of each square in a row of them to the next tile on a Hermitian C's diagonal.
+  void add_to_diagonal_tiles(Triangle triangle, Block squares, Block c);
+  /// trsm up to `leaf_order`.
+  void solve_leaf(Side side, Triangle triangle, Operation operation, Diagonal diagonal, Block a,
+                  Block b);
 
   Vendor::Handle blas();
   Vendor::Handle solver();

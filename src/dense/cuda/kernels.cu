@@ -1,5 +1,6 @@
 // The device queue's work on single entries. No block waits for another.
 #include "dense/cuda/device_queue.hpp"
+#include "dense/cuda/strided.cuh"
 #include "kernels/launch.cuh"
 #include "kernels/warp.cuh"
 
@@ -31,21 +32,6 @@ CORBEL_DEVICE void for_each_in_tile(Index rows, Index columns, Body&& body) {
 cuda::Grid tiles_of(Index rows, Index columns) {
   const Offset tiles = ((Offset{rows} + tile - 1) / tile) * ((Offset{columns} + tile - 1) / tile);
   return {static_cast<unsigned>(tiles), threads};
-}
-
-/// Entries at any two strides, or none.
-template <class T>
-struct Strided {
-  T* data = nullptr;
-  Offset down = 0;
-  Offset across = 0;
-
-  CORBEL_DEVICE T& operator()(Index i, Index j) const { return data[i * down + j * across]; }
-};
-
-template <class T>
-Strided<OnDevice<T>> strided(Block a, bool transpose = false) {
-  return {a.as<OnDevice<T>>(), transpose ? a.stride : 1, transpose ? 1 : a.stride};
 }
 
 template <class T>

@@ -40,6 +40,7 @@ Vendor load() {
   blas.bind(table.blas.destroy, "cublasDestroy_v2");
   blas.bind(table.blas.set_stream, "cublasSetStream_v2");
   look_up(blas, table.gemm, "cublas?gemm_v2");
+  look_up(blas, table.gemm_batch, "cublas?gemmStridedBatched");
   look_up(blas, table.herk, "cublas?syrk_v2", "cublas?herk_v2");
   look_up(blas, table.trsm, "cublas?trsm_v2");
 

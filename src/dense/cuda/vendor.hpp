@@ -24,6 +24,10 @@ struct Vendor {
   Four<int(Handle, int a_operation, int b_operation, int m, int n, int k, const void* alpha,
            const void* a, int lda, const void* b, int ldb, const void* beta, void* c, int ldc)>
       gemm;
+  Four<int(Handle, int a_operation, int b_operation, int m, int n, int k, const void* alpha,
+           const void* a, int lda, long long a_step, const void* b, int ldb, long long b_step,
+           const void* beta, void* c, int ldc, long long c_step, int count)>
+      gemm_batch;
   Four<int(Handle, int upper, int operation, int n, int k, const void* alpha, const void* a,
            int lda, const void* beta, void* c, int ldc)>
       herk;
