@@ -6,12 +6,16 @@
 #include <numeric>
 
 #include "dense/algorithms.hpp"
+#include "dense/transfer.hpp"
+#include "dense/update.hpp"
 
 namespace corbel::cyclic {
 
-Index eliminate_with_delays(Index candidates, Index widest,
+Index eliminate_with_delays(Mesh& mesh, Index candidates, Index widest,
                             const std::function<Index(Index, Index)>& attempt,
                             const std::function<void(Index, Index)>& exchange) {
+  Queue& ahead = mesh.backend().panel_queue();
+  ahead.wait_for(mesh.queue());
   Index done = 0;
   Index width = widest;
   for (Index done_before = none; done > done_before;) {
@@ -21,7 +25,10 @@ Index eliminate_with_delays(Index candidates, Index widest,
       const Index offered = std::min(width, end - done);
       const Index taken = attempt(done, offered);
       done += taken;
-      if (taken == 0 && --end > done) exchange(done, end);
+      if (taken == 0) {
+        if (--end > done) exchange(done, end);
+        ahead.wait_for(mesh.queue());
+      }
       // Work beyond a failure is lost, so the steps narrow where failures are frequent.
       width = taken >= offered ? std::min(2 * width, widest) : std::max(width / 2, 1);
     }
@@ -29,13 +36,44 @@ Index eliminate_with_delays(Index candidates, Index widest,
   return done;
 }
 
-std::vector<bool> bounded_columns(Mesh& mesh, const Matrix& l, Diagonals where, PivotRule rule) {
+void update_ahead(Mesh& mesh, const Matrix& p, Operation operation, const Matrix& q,
+                  const Matrix& c, Triangle triangle, Index ahead) {
+  if (c.empty()) return;
+  Queue& queue = mesh.queue();
   Workspace workspace(mesh);
+  const Axis inner = Axis::whole(p.columns.size);
+  const auto beside = [&](const Matrix& factor, Form form, const Axis& lines) {
+    if (!form.transpose && !form.conjugate && factor.columns.ranks == 1 &&
+        factor.rows.matches(lines)) {
+      return factor;
+    }
+    const Matrix copy = workspace.matrix(c.type(), lines, inner);
+    redistribute(mesh, queue, factor, copy, form);
+    return copy;
+  };
+  const Matrix left = beside(p, as_is, c.rows);
+  const Matrix right = beside(q, Form(operation).flipped(), c.columns);
+  const auto subtract = [&](Index first, Index count) {
+    const Index top = triangle == Triangle::lower ? first : 0;
+    const Matrix part = c.part(top, first, c.rows.size - top, count);
+    const Product product{-1, left.from(top, 0).local, right.from(first, 0).local};
+    update(mesh, queue, product, part, triangle, 0, part.rows.size, count);
+  };
+  ahead = std::min(ahead, c.columns.size);
+  if (ahead > 0) {
+    subtract(0, ahead);
+    mesh.backend().panel_queue().wait_for(queue);
+  }
+  subtract(ahead, c.columns.size - ahead);
+}
+
+std::vector<bool> bounded_columns(Mesh& mesh, Queue& queue, const Matrix& l, Diagonals where,
+                                  PivotRule rule) {
+  Workspace workspace(mesh, queue);
   const Block maxima = workspace.block(Type::real_double, l.local.columns);
-  mesh.queue().column_maxima(l, where, maxima);
+  queue.column_maxima(l, where, maxima);
   std::vector<bool> bounded;
-  for (const double x : download<double>(mesh.queue(), maxima))
-    bounded.push_back(x * rule.threshold <= 1);
+  for (const double x : download<double>(queue, maxima)) bounded.push_back(x * rule.threshold <= 1);
   return bounded;
 }
 

@@ -58,12 +58,19 @@ void multiply_by_pivots(Mesh& mesh, Block a, const std::vector<Number>& d, Index
 /// Offers each candidate until a whole round eliminates none, and returns how many were eliminated.
 /// `attempt(k, width)` eliminates some columns at place k, and says how many. If that is none, the
 /// column at k has failed. `exchange(i, j)` makes two candidates change places, for i < j.
-Index eliminate_with_delays(Index candidates, Index widest,
+/// An attempt may read its columns on the panel queue. One that succeeds ends with `update_ahead`.
+Index eliminate_with_delays(Mesh& mesh, Index candidates, Index widest,
                             const std::function<Index(Index, Index)>& attempt,
                             const std::function<void(Index, Index)>& exchange);
 
+/// C −= P op(Q), in its lower triangle or `both`. The panel queue waits only for the first `ahead`
+/// columns, so the next pivots are sought in them while the others are updated.
+void update_ahead(Mesh& mesh, const Matrix& p, Operation operation, const Matrix& q,
+                  const Matrix& c, Triangle triangle, Index ahead);
+
 /// For each column of a panel, all of which this rank holds, whether its own rows obey the rule.
-std::vector<bool> bounded_columns(Mesh& mesh, const Matrix& l, Diagonals where, PivotRule rule);
+std::vector<bool> bounded_columns(Mesh& mesh, Queue& queue, const Matrix& l, Diagonals where,
+                                  PivotRule rule);
 
 /// Makes two rows (on the left) or columns (on the right) change places, for i < j.
 void exchange_lines(Mesh& mesh, Side side, Index i, Index j, const Matrix& a);

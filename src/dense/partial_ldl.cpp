@@ -5,6 +5,7 @@
 #include "dense/algorithms.hpp"
 #include "dense/partial.hpp"
 #include "dense/pivot_block.hpp"
+#include "dense/transfer.hpp"
 
 namespace corbel::cyclic {
 namespace {
@@ -22,14 +23,17 @@ class SymmetricElimination {
   }
 
   PartialLdl run() {
-    const Index widest = std::min(widest_pivot_block, mesh_.backend().tuning(a_.rows.size).panel);
     result_.eliminated = eliminate_with_delays(
-        candidates_, widest, [&](Index k, Index width) { return attempt(k, width); },
+        mesh_, candidates_, widest(), [&](Index k, Index width) { return attempt(k, width); },
         [&](Index i, Index j) { exchange(i, j); });
     return result_;
   }
 
  private:
+  [[nodiscard]] Index widest() const {
+    return std::min(widest_pivot_block, mesh_.backend().tuning(a_.rows.size).panel);
+  }
+
   Index attempt(Index k, Index width) {
     Index taken = try_block(k, width);
     if (taken == 0 && width > 1) taken = try_block(k, 1);
@@ -41,16 +45,18 @@ class SymmetricElimination {
     if (std::abs(*largest) <= rule_.tiny) return 0;
     const Index partner = k + 1 + static_cast<Index>(largest - column.begin());
     exchange(k + 1, partner);
+    mesh_.backend().panel_queue().wait_for(mesh_.queue());
     taken = try_block(k, 2);
     if (taken == 0) exchange(k + 1, partner);
     return taken;
   }
 
   std::vector<Number> on_every_host(const Matrix& part) {
-    Workspace workspace(mesh_);
+    Queue& queue = mesh_.backend().panel_queue();
+    Workspace workspace(mesh_, queue);
     const Block whole = workspace.block(a_.type(), part.rows.size, part.columns.size);
-    redistribute(mesh_, part, {whole});
-    return download_numbers(mesh_.queue(), whole);
+    redistribute(mesh_, queue, part, {whole});
+    return download_numbers(queue, whole);
   }
 
   /// Eliminates as many pivots of a diagonal block as obey the rule. If none does, A is unchanged.
@@ -80,7 +86,8 @@ class SymmetricElimination {
                corner.part(0, 0, rank, rank), solved);
     multiply_by_pivots(mesh_, solved, block.d_inverse, width, l.from(width, 0).local);
     redistribute(mesh_, {corner.column_range(0, rank)}, l.row_range(0, width));
-    const Index taken = agree_on_pivots(block, bounded_columns(mesh_, l, Diagonals::all(), rule_));
+    const Index taken =
+        agree_on_pivots(block, bounded_columns(mesh_, queue, l, Diagonals::all(), rule_));
     if (taken == 0) return 0;
 
     permute(mesh_, Side::left, block.order, a_.part(k, 0, width, k));
@@ -93,8 +100,8 @@ class SymmetricElimination {
     const Matrix scaled = w.from(taken, 0).column_range(0, taken);
     multiply_by_pivots(mesh_, multipliers.local, block.d, width, scaled.local);
     const Matrix trailing = rest.from(taken, taken);
-    gemm(mesh_, as_is, symmetry_, -1, scaled, multipliers.row_range(0, trailing.columns.size), 1,
-         trailing, Triangle::lower);
+    update_ahead(mesh_, scaled, symmetry_, multipliers.row_range(0, trailing.columns.size),
+                 trailing, Triangle::lower, std::min(widest(), candidates_ - k - taken));
     return taken;
   }
 

@@ -5,6 +5,7 @@
 #include "dense/algorithms.hpp"
 #include "dense/partial.hpp"
 #include "dense/pipeline.hpp"
+#include "dense/transfer.hpp"
 
 namespace corbel::cyclic {
 namespace {
@@ -12,8 +13,8 @@ namespace {
 /// Factors a whole panel with pivots from its first `summed` rows. Returns the row that ends up in
 /// each of those, and then the number of leading columns that obey the rule.
 std::vector<Index> try_panel(Mesh& mesh, Block panel, Index summed, PivotRule rule) {
-  Queue& queue = mesh.queue();
-  Workspace workspace(mesh);
+  Queue& queue = mesh.backend().panel_queue();
+  Workspace workspace(mesh, queue);
   const Block pivots = workspace.block(Type::index, panel.columns);
   queue.getrf(panel.row_range(0, summed), pivots);
   const std::vector<Number> diagonal = download_numbers(queue, panel.diagonal());
@@ -24,8 +25,8 @@ std::vector<Index> try_panel(Mesh& mesh, Block panel, Index summed, PivotRule ru
       diagonal.begin());
   queue.trsm(Side::right, Triangle::upper, as_is, Diagonal::stored,
              panel.part(0, 0, usable, usable), panel.part(summed, 0, panel.rows - summed, usable));
-  const std::vector<bool> bounded =
-      bounded_columns(mesh, {panel.column_range(0, usable)}, Diagonals::strictly_lower(), rule);
+  const std::vector<bool> bounded = bounded_columns(mesh, queue, {panel.column_range(0, usable)},
+                                                    Diagonals::strictly_lower(), rule);
 
   std::vector<Index> verdict = sources_after(download<Index>(queue, pivots), 1, summed);
   verdict.push_back(
@@ -67,18 +68,21 @@ PartialLu partial_lu(Mesh& mesh, const Matrix& a, Index candidates, PivotRule ru
   PartialLu result{0, std::vector<Index>(candidates), {}};
   std::iota(result.rows.begin(), result.rows.end(), 0);
   result.columns = result.rows;
+  Queue& ahead = mesh.backend().panel_queue();
+  const Index widest = gathered_width(mesh, a);
 
   const auto attempt = [&](Index k, Index width) {
     const Matrix rest = a.from(k, k);
     const Index summed = candidates - k;
-    Workspace workspace(mesh);
+    Workspace workspace(mesh, ahead);
     const Matrix trial =
         workspace.matrix(a.type(), rest.rows.gathered_at(rest.rows.source),
                          rest.columns.part(0, width).gathered_at(rest.columns.source));
-    redistribute(mesh, rest.column_range(0, width), trial);
+    redistribute(mesh, ahead, rest.column_range(0, width), trial);
     std::vector<Index> sources(summed + 1);
     if (!trial.local.empty()) sources = try_panel(mesh, trial.local, summed, rule);
     mesh.all().group().broadcast(sources.data(), sources.size(), first_owner(trial));
+    mesh.queue().wait_for(ahead);
     Index taken = sources.back();
     sources.pop_back();
     if (taken == 0) return taken;
@@ -95,19 +99,23 @@ PartialLu partial_lu(Mesh& mesh, const Matrix& a, Index candidates, PivotRule ru
     }
 
     redistribute(mesh, trial.column_range(0, taken), rest.column_range(0, taken));
-    const auto eliminate_in = [&](const Matrix& columns) {
-      const Matrix u = columns.row_range(0, taken);
-      const Matrix below = columns.from(taken, 0);
+    const Matrix near = rest.from(0, taken);
+    const Matrix far = beside.empty() ? near.column_range(0, 0) : beside.from(k, 0);
+    for (const Matrix& columns : {near, far}) {
       trsm(mesh, Side::left, Triangle::lower, as_is, Diagonal::unit, rest.part(0, 0, taken, taken),
-           u);
-      gemm(mesh, as_is, as_is, -1, rest.part(taken, 0, below.rows.size, taken), u, 1, below);
+           columns.row_range(0, taken));
+    }
+    const auto eliminate_in = [&](const Matrix& columns, Index next_width) {
+      const Matrix below = columns.from(taken, 0);
+      update_ahead(mesh, rest.part(taken, 0, below.rows.size, taken), as_is,
+                   columns.row_range(0, taken), below, Triangle::both, next_width);
     };
-    eliminate_in(rest.from(0, taken));
-    if (!beside.empty()) eliminate_in(beside.from(k, 0));
+    eliminate_in(near, std::min(widest, summed - taken));
+    eliminate_in(far, 0);
     return taken;
   };
   result.eliminated =
-      eliminate_with_delays(candidates, gathered_width(mesh, a), attempt, [&](Index i, Index j) {
+      eliminate_with_delays(mesh, candidates, widest, attempt, [&](Index i, Index j) {
         exchange_lines(mesh, Side::right, i, j, a);
         std::swap(result.columns[i], result.columns[j]);
       });
