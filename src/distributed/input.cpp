@@ -11,14 +11,11 @@
 #include "distributed/ranges.hpp"
 #include "solver/bytes_of.hpp"
 #include "solver/memory.hpp"
+#include "solver/row_ranges.hpp"
 
 namespace corbel::distributed {
 namespace {
 
-/// Ranges end between bins of rows. With this many a rank, they are even to about a percent.
-constexpr Offset bins_per_rank = 128;
-/// A row's part of the vectors and scalings weighs about as much as this many entries.
-constexpr Offset entries_per_row = 4;
 /// The offsets and the numbering of all rows, which every rank has for a moment, and the orders.
 constexpr double bytes_per_row = 20;
 
@@ -53,19 +50,20 @@ SparsePattern agree_on_shape(std::span<const Claim> claims) {
 /// Ranges of rows with about as many entries each. Also finds a stated triangle that is empty.
 Partition balance_rows(const comm::Group& group, const GivenEntries& given,
                        const SparsePattern& shape, int threads) {
-  const Offset n = shape.n;
-  const Offset width = n / (bins_per_rank * group.size()) + 1;
-  const Offset bins = n / width + 1;
+  const RowBins binning(shape.n, group.size());
+  const Offset bins = binning.count;
   // After the bins come the counts of entries off the diagonal: ignored ones, and the others.
   std::vector<std::vector<Offset>> counts(threads, std::vector<Offset>(bins + 2));
   parallel_chunks(threads, given.size(), entry_grain, [&](Offset begin, Offset end, int thread) {
     std::vector<Offset>& count = counts[thread];
     for (Offset p = begin; p < end; ++p) {
       const bool is_ignored = given.is_ignored(p);
-      if (given.row(p) != given.column(p)) ++count[is_ignored ? bins : bins + 1];
+      const bool is_off_diagonal = given.row(p) != given.column(p);
+      if (is_off_diagonal) ++count[is_ignored ? bins : bins + 1];
       if (is_ignored) continue;
-      ++count[given.row(p) / width];
-      ++count[given.column(p) / width];
+      const int copies = is_off_diagonal && shape.triangle != Triangle::both ? 2 : 1;
+      count[given.row(p) / binning.width] += copies;
+      count[given.column(p) / binning.width] += copies;
     }
   });
   std::vector<Offset>& weights = counts[0];
@@ -76,15 +74,7 @@ Partition balance_rows(const comm::Group& group, const GivenEntries& given,
   if (weights[bins] > 0 && weights[bins + 1] == 0) refuse_empty_triangle(shape.triangle);
 
   weights.resize(bins);
-  for (Offset& weight : weights) weight += entries_per_row * width;
-  std::partial_sum(weights.begin(), weights.end(), weights.begin());
-  Partition rows{{0}};
-  for (int rank = 1; rank < group.size(); ++rank) {
-    const auto end = std::ranges::upper_bound(weights, weights.back() * rank / group.size());
-    rows.starts.push_back(std::min(n, (end - weights.begin()) * width));
-  }
-  rows.starts.push_back(n);
-  return rows;
+  return {binning.cut(std::move(weights))};
 }
 
 /// Each entry goes to the owner of its row, and to that of its column.

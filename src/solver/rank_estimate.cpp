@@ -3,11 +3,13 @@
 #include <corbel/error.hpp>
 
 #include <algorithm>
+#include <cmath>
 
 #include <fmt/core.h>
 
 #include "core/interruption.hpp"
 #include "solver/bytes_of.hpp"
+#include "solver/row_ranges.hpp"
 #include "solver/share_forecast.hpp"
 #include "symbolic/distribution/dissection.hpp"
 
@@ -20,10 +22,25 @@ constexpr int most_ranks = 1 << 20;
 constexpr Offset vectors_per_solve = 5;
 /// The magnitudes in double precision, and the matching's costs with their rows.
 constexpr Offset matching_bytes_per_entry = 24;
-/// Both ends of a tie in a route.
-constexpr Offset tie_bytes = 8;
-/// A row's start and its name, and its tie to its owner.
-constexpr Offset cross_bytes_per_row = 12 + tie_bytes;
+/// Each end of a tie in a route.
+constexpr Offset tie_end_bytes = 4;
+/// A row's start and its name.
+constexpr Offset cross_bytes_per_row = 12;
+
+/// A rank's cross with its maps and routes, if it gives `given` of the entries that crosses hold.
+Offset input_bytes(const Problem& problem, const CrossSize& cross, Offset given) {
+  const ValueMap& map = *problem.map;
+  const auto scaled = [&](Offset whole, Offset entries) {
+    const auto all = static_cast<double>(std::max<Offset>(problem.pattern->size(), 1));
+    return static_cast<Offset>(
+        std::ceil(static_cast<double>(whole) * (static_cast<double>(entries) / all)));
+  };
+  const Offset indices = cross.own + cross.halo;
+  const Offset tie_ends = indices + cross.own + cross.lent + scaled(map.given, given);
+  const Offset shift = problem.shift.empty() ? 0 : indices * Offset{sizeof(double)};
+  return (indices + 1) * cross_bytes_per_row + cross.entries * Offset{sizeof(Index)} + shift +
+         scaled(bytes_of(map.starts, map.sources), cross.entries) + tie_ends * tie_end_bytes;
+}
 
 }  // namespace
 
@@ -75,22 +92,27 @@ std::vector<RankEstimate> estimate_ranks(const Problem& problem, const AnalysisR
       distribution::dissect_for_ranks(*problem.pattern, request, alone, ordering, ranks);
   const Structure& structure = dissected ? dissected->structure : alone;
   const Device device = request.device;
-  const Offset rows = structure.n / ranks;
-  const Offset entries = problem.pattern->size() / ranks;
-  const Offset cross = rows * cross_bytes_per_row + entries * Offset{sizeof(Index)} +
-                       bytes_of(problem.map->starts, problem.map->sources) / ranks;
+  const std::vector<CrossSize> crosses = measure_crosses(*problem.pattern, ranks);
+  const Offset routes = structure.row_order == structure.column_order ? 1 : 2;
+  Offset all_entries = 0;
+  for (const CrossSize& cross : crosses) all_entries += cross.entries;
+  const Offset most_entries = std::ranges::max(crosses, {}, &CrossSize::entries).entries;
   const distribution::ShareMaker maker(structure,
                                        distribution::distribute(structure, ranks, device));
   std::vector<RankEstimate> estimates;
   for (int rank = 0; rank < ranks; ++rank) {
     Interruption::poll();
     const distribution::Share share = maker.share(rank);
-    const Offset input = cross + (rank == 0 ? problem.map->given * tie_bytes / 2 : 0);
-    const Offset plan = input + distribution::packed_size(share) +
-                        (std::ssize(share.sources) + std::ssize(share.positions)) * tie_bytes +
+    const CrossSize& cross = crosses[rank];
+    // Rank 0 may give all entries, and the others as many as the largest cross has.
+    const Offset input = input_bytes(problem, cross, rank == 0 ? all_entries : most_entries);
+    // Each entry and row of the share is tied to its owner, and each of the cross to some share.
+    const Offset tie_ends = std::ssize(share.sources) + cross.entries +
+                            routes * (std::ssize(share.positions) + cross.own);
+    const Offset plan = input + distribution::packed_size(share) + tie_ends * tie_end_bytes +
                         bytes_of(structure.row_order, structure.column_order);
     const Offset gathered = rank == 0 ? gathered_bytes(*problem.pattern, structure, is_matched) : 0;
-    const RankLoad load{rows, entries, plan, input + gathered};
+    const RankLoad load{cross.own, cross.entries, plan, input + gathered};
     estimates.push_back(
         estimate_rank(share, load, device, settings.memory_limit, scalar_bytes, settings).summary);
   }

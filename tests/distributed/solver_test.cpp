@@ -206,6 +206,34 @@ TEST(Ranks, HoldAboutWhatWasPredicted) {
                     [&] { static_cast<void>(alone.estimate_ranks(0)); }));
 }
 
+TEST(Ranks, FitTheLimitThatOneProcessPredicted) {
+  if (platform().device != Device::cpu) GTEST_SKIP() << "A is in host memory";
+  constexpr Index n = 3000;
+  std::vector<Triplet<double>> arrow{{n - 1, n - 1, n}};
+  for (Index i = 0; i < n - 1; ++i)
+    arrow.insert(arrow.end(), {{i, i, 2}, {i, n - 1, 1}, {n - 1, i, 1}});
+  for (const auto& a : {laplacian(50, 40, 1), from_triplets(n, arrow),
+                        random_matrix<double>(random_pattern(400, 6, 1, false), Symmetry::general,
+                                              Diagonal::positive, 1)}) {
+    Options options = tested();
+    options.threads = 1;
+    SparseSolver<double> alone(options);
+    alone.analyse(a);
+    const std::vector<RankEstimate> predicted = alone.estimate_ranks(4);
+    on_ranks(4, [&](const Communicator& ranks) {
+      Options limited = options;
+      limited.memory_limit = predicted[ranks.rank()].peak_bytes;
+      const Slab mine(a, {ranks.rank() * a.rows / 4, a.rows / 4});
+      DistributedSolver<double> solver(ranks, limited);
+      solver.analyse(mine.view(), mine.rows);
+      solver.factor(mine.values);
+      expect_solves(solver, ranks, a);
+      const auto host_peak = static_cast<double>(solver.memory_estimate().host_peak);
+      EXPECT_NEAR(static_cast<double>(predicted[ranks.rank()].host_bytes) / host_peak, 1.1, 0.1);
+    });
+  }
+}
+
 TEST(Devices, WorkTogetherBehindASparseSolver) {
   const auto a = random_saddle_point<double>(60, 25, Symmetry::symmetric, 7);
   Options options = tested();
