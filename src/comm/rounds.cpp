@@ -3,6 +3,7 @@
 #include <corbel/error.hpp>
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <deque>
 #include <new>
@@ -16,6 +17,16 @@
 namespace corbel::comm {
 namespace {
 
+struct Label {
+  int to;
+  Tag tag;
+  std::uint64_t start;
+  std::uint64_t bytes;
+};
+
+/// So many labels travel with the summary, which spares most rounds two gathers.
+constexpr std::size_t inline_labels = 16;
+
 /// A rank's messages of one round lie end to end, as one stream of bytes.
 struct Summary {
   std::uint64_t rank;
@@ -23,15 +34,14 @@ struct Summary {
   std::uint64_t messages;
   std::uint64_t stream_bytes;
   std::uint64_t labels_seal;
+  std::array<Label, inline_labels> labels;
   std::uint64_t seal;
 };
 
-struct Label {
-  int to;
-  Tag tag;
-  std::uint64_t start;
-  std::uint64_t bytes;
-};
+/// Zeros, or the alarm in each word. Damage neither makes an alarm nor hides one, unless it is
+/// total.
+using Vote = std::array<std::uint64_t, 4>;
+constexpr std::uint64_t alarm = 0xa1a2'3c5a'96e1'0ff5;
 
 struct Arrival {
   Envelope envelope;
@@ -55,6 +65,7 @@ class RoundTransport final : public Transport {
         sent_(size),
         inboxes_(size),
         summaries_(size),
+        votes_(size + 1),
         slice_bytes_(std::max(least_slice_bytes, part_bytes / size)),
         slices_(std::make_unique_for_overwrite<char[]>((size + 1) * slice_bytes_)) {}
 
@@ -86,8 +97,7 @@ class RoundTransport final : public Transport {
   void idle(const Patience& patience) override {
     limit_ = patience.limit;
     gather_summaries();
-    const std::vector<std::vector<Arrival*>> arrivals = gather_labels();
-    gather_streams(arrivals);
+    gather_streams(expect_arrivals());
     for (const Label& label : labels_) ++sent_[label.to];
     labels_.clear();
     sources_.clear();
@@ -98,11 +108,16 @@ class RoundTransport final : public Transport {
  private:
   static constexpr std::size_t least_slice_bytes = std::size_t{16} << 10;
 
-  [[noreturn]] static void corrupt(int from) {
-    throw CommunicationError(fmt::format(
-        "what rank {} gave did not arrive intact in its place; check the rank and size that each "
-        "rank was created with, and that the allgather orders by those ranks",
-        from));
+  /// All ranks throw if one has found damage: it could not go on, and they would wait for ever.
+  void agree_on(bool is_intact) {
+    Vote& mine = votes_.back();
+    mine.fill(is_intact ? 0 : alarm);
+    gather(&mine, votes_.data(), sizeof(Vote));
+    const auto is_alarm = [](const Vote& vote) { return std::ranges::count(vote, alarm) > 0; };
+    if (std::ranges::none_of(votes_, is_alarm)) return;
+    throw CommunicationError(
+        "what the ranks gave did not arrive intact in its place; check the rank and size that each "
+        "rank was created with, and that the allgather orders by those ranks");
   }
 
   [[nodiscard]] std::size_t largest(std::uint64_t Summary::*field) const {
@@ -134,32 +149,48 @@ class RoundTransport final : public Transport {
                 labels_.size(),
                 stream_bytes_,
                 checksum(labels_.data(), labels_.size() * sizeof(Label)),
+                {},
                 0};
-    summary_.seal = checksum(&summary_, offsetof(Summary, seal));
+    std::copy_n(labels_.begin(), std::min(labels_.size(), inline_labels), summary_.labels.begin());
+    summary_.seal = long_checksum(&summary_, offsetof(Summary, seal));
     gather(&summary_, summaries_.data(), sizeof(Summary));
+    bool is_intact = true;
     for (int from = 0; from < traits().size; ++from) {
       const Summary& theirs = summaries_[from];
-      if (theirs.seal != checksum(&theirs, offsetof(Summary, seal)) ||
-          std::cmp_not_equal(theirs.rank, from) || theirs.round != round_) {
-        corrupt(from);
-      }
+      is_intact = is_intact && theirs.seal == long_checksum(&theirs, offsetof(Summary, seal)) &&
+                  std::cmp_equal(theirs.rank, from) && theirs.round == round_;
     }
+    agree_on(is_intact);
   }
 
-  /// Returns, by sender, the new messages for this rank, still to be filled.
-  std::vector<std::vector<Arrival*>> gather_labels() {
-    const std::size_t most = largest(&Summary::messages);
-    std::vector<std::vector<Arrival*>> arrivals(traits().size);
-    if (most == 0) return arrivals;
+  /// `most` is the largest number of messages of any rank.
+  [[nodiscard]] std::span<const Label> labels_of(int from, std::size_t most) const {
+    const Summary& theirs = summaries_[from];
+    return {most <= inline_labels ? theirs.labels.data() : &all_labels_[from * most],
+            theirs.messages};
+  }
+
+  void gather_labels(std::size_t most) {
     all_labels_.assign(most * (traits().size + 1), {});
     Label* mine = &all_labels_[most * traits().size];
     std::ranges::copy(labels_, mine);
     gather(mine, all_labels_.data(), most * sizeof(Label));
+    bool is_intact = true;
     for (int from = 0; from < traits().size; ++from) {
-      const std::span labels(&all_labels_[from * most], summaries_[from].messages);
-      if (checksum(labels.data(), labels.size_bytes()) != summaries_[from].labels_seal)
-        corrupt(from);
-      for (const Label& label : labels) {
+      const std::span labels = labels_of(from, most);
+      is_intact =
+          is_intact && checksum(labels.data(), labels.size_bytes()) == summaries_[from].labels_seal;
+    }
+    agree_on(is_intact);
+  }
+
+  /// Returns, by sender, the new messages for this rank, still to be filled.
+  std::vector<std::vector<Arrival*>> expect_arrivals() {
+    const std::size_t most = largest(&Summary::messages);
+    if (most > inline_labels) gather_labels(most);
+    std::vector<std::vector<Arrival*>> arrivals(traits().size);
+    for (int from = 0; from < traits().size; ++from) {
+      for (const Label& label : labels_of(from, most)) {
         if (label.to != traits().rank) continue;
         // A rank without memory must still finish the round.
         std::unique_ptr<char[]> data(new (std::nothrow) char[label.bytes]);
@@ -202,7 +233,8 @@ class RoundTransport final : public Transport {
 
   Summary summary_{};
   std::vector<Summary> summaries_;
-  std::vector<Label> all_labels_;  ///< by rank, and then this rank's
+  std::vector<Vote> votes_;        ///< by rank, and then this rank's
+  std::vector<Label> all_labels_;  ///< likewise
   std::size_t slice_bytes_;
   std::unique_ptr<char[]> slices_;  ///< likewise
 };

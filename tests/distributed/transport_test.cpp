@@ -85,6 +85,45 @@ TEST(Transport, ThatFailsForGoodIsNamedOnAllRanks) {
   for (int message = 0; expect_refusal(a, 0, message, 1 << 20);) message += 61;
 }
 
+/// Rank 1 gets damaged copies of `length` gathers, from the `first`. Returns whether it had so
+/// many.
+bool expect_agreement_over_allgather(const SparseMatrix<double>& a, int first, int length) {
+  int seen = 0;
+  std::array<std::string, 3> errors;
+  on_ranks(3, [&](const Communicator& threads) {
+    bool is_armed = false;
+    const Allgather faulty = [&](const void* mine, void* all, std::size_t bytes) {
+      threads.all_gather(mine, all, bytes);
+      if (is_armed && ++seen > first && seen <= first + length) {
+        static_cast<char*>(all)[seen * 7 % bytes] ^= 4;
+      }
+      return [] { return true; };
+    };
+    const auto ranks =
+        Communicator::from_allgather(threads.rank(), 3, faulty, {.device = Device::cpu});
+    is_armed = ranks.rank() == 1;
+    try {
+      DistributedSolver solver = factored(ranks, a);
+      expect_solves(solver, ranks, a);  // the damage was to bytes that are for others
+    } catch (const Error& error) {
+      EXPECT_TRUE(mentions({error.what()}, "intact")) << error.what();
+      errors.at(ranks.rank()) = to_string(error.status());
+    }
+  });
+  EXPECT_EQ(std::ranges::count(errors, errors[0]), 3) << "gather " << first;
+  return seen > first;
+}
+
+TEST(Transport, OfAnAllgatherThatFailsOnOneRankLeavesNoneWaiting) {
+  if (platform().device != Device::cpu) GTEST_SKIP() << "it carries host data";
+  const auto a = random_general<double>(30, 1);
+  for (const int length : {1, 1 << 20}) {
+    int gather = 0;
+    while (expect_agreement_over_allgather(a, gather, length)) gather += is_long_run() ? 1 : 19;
+    EXPECT_GT(gather, 50);
+  }
+}
+
 /// Each value has 16 bytes, and its column index and its magnitude 4 each.
 TEST(Transport, BringsRankZeroTheGraphAndMagnitudesButNoValues) {
   if (platform().device != Device::cpu) GTEST_SKIP() << "the analysis is the same";
