@@ -1,5 +1,6 @@
 # The same cases run on CPUs, on the emulated GPU and on a real one, as those of the solver do.
-add_library(distributed_cases OBJECT solver_test.cpp failures_test.cpp ../solver/fixture.cpp)
+add_library(distributed_cases OBJECT solver_test.cpp failures_test.cpp shared_matrices_test.cpp
+                                     ../solver/fixture.cpp)
 add_library(distributed_thread_cases OBJECT on_threads.cpp transport_test.cpp)
 foreach(cases distributed_cases distributed_thread_cases)
   target_link_libraries(${cases} PUBLIC corbel_solver corbel_comm corbel_test_support)
