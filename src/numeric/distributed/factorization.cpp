@@ -153,7 +153,7 @@ class Factorization {
     const Stopwatch stopwatch;
     Front front = place_front(top, group, inherited);
     cyclic::Mesh mesh(communicator_, group, top.grid.rows, top.grid.columns,
-                      dense::GridOrder::row_major, front.site.lend(top.grid.panel_width()));
+                      dense::GridOrder::row_major, front.site.lend(top.grid, front.order));
     assemble(mesh, front, top.entries, values.shaped(0, 0, top.first_entry).data, *children);
     const double assembly_seconds = stopwatch.seconds();
     Elimination elimination = eliminate(mesh, front, request, top.parent == none);

@@ -1,22 +1,14 @@
 #include "numeric/distributed/site.hpp"
 
-#include "symbolic/distribution/front_grid.hpp"
-
 namespace corbel::distributed {
 
 class Site::Lent final : public cyclic::Backend {
  public:
-  Lent(std::shared_ptr<State> state, Index panel_width)
-      : state_(std::move(state)), panel_width_(panel_width) {}
+  Lent(std::shared_ptr<State> state, cyclic::Tuning tuning)
+      : state_(std::move(state)), tuning_(tuning) {}
 
   [[nodiscard]] Device device() const override { return owner().device(); }
-  [[nodiscard]] cyclic::Tuning tuning(Index order) const override {
-    cyclic::Tuning tuning = owner().tuning(order);
-    tuning.panel = panel_width_;
-    // The forecast has no room for a copy of a front in wider blocks.
-    tuning.least_block = std::min(tuning.least_block, distribution::least_block);
-    return tuning;
-  }
+  [[nodiscard]] cyclic::Tuning tuning(Index /*order*/) const override { return tuning_; }
   [[nodiscard]] cyclic::Queue& main_queue() override { return owner().main_queue(); }
   [[nodiscard]] cyclic::Queue& panel_queue() override { return owner().panel_queue(); }
   [[nodiscard]] bool is_asynchronous() const override { return owner().is_asynchronous(); }
@@ -32,7 +24,7 @@ class Site::Lent final : public cyclic::Backend {
   [[nodiscard]] Backend& owner() const { return *state_->backend; }
 
   std::shared_ptr<State> state_;
-  Index panel_width_;
+  cyclic::Tuning tuning_;
 };
 
 void* Site::State::take(Offset bytes) {
@@ -51,8 +43,14 @@ Site::Site(std::unique_ptr<cyclic::Backend> backend, Allocate allocate, Release 
     : state_(std::make_shared<State>(
           State{std::move(backend), std::move(allocate), std::move(release)})) {}
 
-std::unique_ptr<cyclic::Backend> Site::lend(Index panel_width) const {
-  return std::make_unique<Lent>(state_, panel_width);
+std::unique_ptr<cyclic::Backend> Site::lend(const distribution::FrontGrid& grid,
+                                            Index order) const {
+  cyclic::Tuning tuning = backend().tuning(order);
+  tuning.panel = grid.panel_width();
+  tuning.message = Offset{std::max(order, 1)} * grid.search_width(order);
+  // The forecast has no room for a copy of a front in wider blocks.
+  tuning.least_block = std::min(tuning.least_block, distribution::least_block);
+  return std::make_unique<Lent>(state_, tuning);
 }
 
 std::shared_ptr<void> Site::allocate(Offset bytes) const {

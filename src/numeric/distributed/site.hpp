@@ -6,6 +6,7 @@
 
 #include "dense/backend.hpp"
 #include "numeric/cpu/memory.hpp"
+#include "symbolic/distribution/front_grid.hpp"
 
 namespace corbel::distributed {
 
@@ -26,8 +27,9 @@ class Site {
   [[nodiscard]] bool is_host() const { return backend().device() == Device::cpu; }
   [[nodiscard]] cyclic::Backend& backend() const { return *state_->backend; }
   [[nodiscard]] cyclic::Queue& queue() const { return backend().main_queue(); }
-  /// For a mesh, whose workspace then comes from here, and whose steps have that width.
-  [[nodiscard]] std::unique_ptr<cyclic::Backend> lend(Index panel_width) const;
+  /// For a mesh, whose workspace then comes from here, and whose steps suit a front of that order.
+  [[nodiscard]] std::unique_ptr<cyclic::Backend> lend(const distribution::FrontGrid& grid,
+                                                      Index order) const;
 
   /// Not initialized; null for no bytes. Throws MemoryError.
   [[nodiscard]] std::shared_ptr<void> allocate(Offset bytes) const;

@@ -20,7 +20,8 @@ FactorSummary SubtreeFactors::factor(const void* entries, const FactorRequest& r
   const bool must_delay =
       request.pivoting == Pivoting::delayed && request.method != Method::cholesky;
   has_delayed_ = has_delayed_ || must_delay;
-  if (lodging_.kind == Kind::resident || (lodging_.kind == Kind::hybrid && !must_delay)) {
+  // Hybrid factors cannot delay, and delays that once overflowed the GPU would do so again.
+  if (must_delay ? kind_ == Kind::resident : lodging_.kind != Kind::host) {
     // Delays take memory that nobody can foresee, and keep it.
     try {
       const FactorSummary summary = factor_as(lodging_.kind, entries, request);

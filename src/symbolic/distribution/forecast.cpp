@@ -84,10 +84,7 @@ class Rehearsal {
 
     held_ += summed;
     assemble(front, from_fronts_.back());
-    const Offset lines = local.rows(0, front.order()) + local.columns(0, front.order());
-    const bool is_wide = grid.columns == 1 ? front.updates() > 0 : !share_.symmetric;
-    hold(0, panels_at_once * lines *
-                std::min(front.pivots, is_wide ? grid.panel_width() : grid.block));
+    hold(0, panels(front, local));
     keep_factors(front, local, summed);
 
     const Elimination elimination(front, local, share_.symmetric);
@@ -104,6 +101,17 @@ class Rehearsal {
   void hold(Offset lasting, Offset passing) {
     held_ += lasting;
     peak_ = std::max(peak_, held_ + passing);
+  }
+
+  [[nodiscard]] Offset panels(const TopFront& front, const LocalSizes& local) const {
+    const FrontGrid& grid = front.grid;
+    const Index order = front.order();
+    // A step ends with its block, unless a rank has all columns.
+    const Index step = grid.columns == 1 && front.updates() > 0 ? grid.panel_width() : grid.block;
+    const Offset travelling = panels_at_once * (local.rows(0, order) + local.columns(0, order)) *
+                              std::min(front.pivots, step);
+    if (share_.symmetric) return travelling;
+    return travelling + Offset{order} * std::min(front.pivots, grid.search_width(order));
   }
 
   /// In each round every child gives up a strip, and the front's strips that it reaches appear.

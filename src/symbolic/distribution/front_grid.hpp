@@ -35,6 +35,11 @@ struct FrontGrid {
 
   /// The most pivots in one step of the elimination.
   [[nodiscard]] Index panel_width() const { return std::max(2 * block, 128); }
+  /// The same for LU, whose pivots one rank seeks in whole columns. Those should not outweigh its
+  /// own part of a front of this order.
+  [[nodiscard]] Index search_width(Index order) const {
+    return rows == 1 ? panel_width() : std::clamp(order / size(), 64, panel_width());
+  }
   /// Update blocks are kept in strips of this many columns. A rank's columns of a strip make one
   /// matrix product, which is slow if much narrower than 256.
   [[nodiscard]] Index update_strip_width() const { return block * columns * (block < 256 ? 2 : 1); }

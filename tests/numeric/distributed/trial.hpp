@@ -98,7 +98,10 @@ Outcome<T> run(const SparseMatrix<T>& a, const Trial& trial) {
     summaries[rank] = factors->factor(entries.data(), request);
     if (summaries[rank].failed_position != none) return;
     if (!emulated) {
-      EXPECT_EQ(digest(factors->factor(entries.data(), request)), digest(summaries[rank]));
+      const FactorSummary first =
+          std::exchange(summaries[rank], factors->factor(entries.data(), request));
+      // Under a limit, the factors of later subtrees may now crowd an earlier one out to the host.
+      EXPECT_TRUE(digest(first) == digest(summaries[rank]) || trial.device_limit > 0);
     }
     outcome.host_peaks[rank] = budget->peak();
     outcome.efforts[rank] = factors->effort();
