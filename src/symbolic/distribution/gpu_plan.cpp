@@ -27,12 +27,20 @@ SubtreeBytes gpu_subtree_bytes(const Structure& structure, int scalar_bytes) {
 }
 
 Offset gpu_workspace_bytes(const TopFront& front, Index order, int scalar_bytes) {
-  // Each axis has two panels on their way, with a buffer at either end, and a pivot search or a
-  // round of assembly has four more at the front's full height. Index lists are the rest.
   constexpr Offset list_bytes = 256 << 10;
   const FrontGrid& grid = front.grid;
-  const Offset lines = 4 * (Offset{order} + order / grid.rows + order / grid.columns);
-  return lines * std::min(order, grid.panel_width()) * scalar_bytes + list_bytes +
+  // Each axis has two panels on their way, with a buffer at either end, and a pivot search has four
+  // more at the front's full height.
+  const Offset panels = 4 * (Offset{order} + order / grid.rows + order / grid.columns) *
+                        std::min(order, grid.panel_width());
+  // In a round of assembly a strip of every child is sent and received, and each end copies it.
+  Offset parcels = 0;
+  for (const Child& child : front.children) {
+    const Offset lines = std::ssize(child.rows_in_parent) + (order - front.order());
+    const Offset strip = lines * std::min<Offset>(front.strip_width(child), lines);
+    parcels += 2 * (strip / grid.rows + (child.index == none ? 0 : strip / child.grid.size()));
+  }
+  return std::max(panels, parcels) * scalar_bytes + list_bytes +
          std::ssize(front.entries) * (scalar_bytes + 2 * Offset{sizeof(Index)});
 }
 
