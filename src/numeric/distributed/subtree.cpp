@@ -3,6 +3,7 @@
 #include <corbel/error.hpp>
 
 #include "numeric/cpu/factors.hpp"
+#include "numeric/cpu/footprint.hpp"
 #include "numeric/standards.hpp"
 #include "symbolic/device_memory.hpp"
 
@@ -33,22 +34,30 @@ FactorSummary SubtreeFactors::factor(const void* entries, const FactorRequest& r
   return factor_as(Kind::host, entries, request);
 }
 
-FactorSummary SubtreeFactors::factor_as(Kind kind, const void* entries, FactorRequest request) {
-  if (kind != kind_) factors_.reset();
+void SubtreeFactors::make_factors(Kind kind) {
+  factors_.reset();
   kind_ = kind;
+  spilled_bytes_ = 0;
   const Type type = resources_.type;
-  if (!factors_ && kind == Kind::host) {
+  const int scalar = resources_.scalar_bytes();
+  if (kind == Kind::resident) {
+    factors_ = resources_.card->resident_factors(type, subtree_.structure);
+  } else if (kind == Kind::hybrid) {
+    factors_ = resources_.card->hybrid_factors(type, subtree_.structure, lodging_.bytes);
+    spilled_bytes_ = predict_hybrid_bytes(structure(), scalar, lodging_.bytes).host;
+  } else {
     factors_ = visit(type, [&]<class T>(T) {
       return AnyFactors(
           cpu::make_factors<T>(subtree_.structure, resources_.threads, resources_.budget));
     });
-  } else if (!factors_) {
-    Card& card = *resources_.card;
-    factors_ = kind == Kind::resident
-                   ? card.resident_factors(type, subtree_.structure)
-                   : card.hybrid_factors(type, subtree_.structure, lodging_.bytes);
+    if (resources_.card)
+      spilled_bytes_ = cpu::predict_subtree_bytes(structure(), scalar, resources_.threads).peak;
   }
+}
 
+FactorSummary SubtreeFactors::factor_as(Kind kind, const void* entries, FactorRequest request) {
+  if (!factors_ || kind != kind_) make_factors(kind);
+  const Type type = resources_.type;
   std::shared_ptr<void> uploaded;
   if (kind == Kind::resident) {
     const Offset count = std::ssize(structure().entries);
@@ -150,13 +159,6 @@ void SubtreeFactors::backward(Block x, Operation operation, std::span<const Inde
 
 Determinant SubtreeFactors::determinant() const {
   return std::visit([](const auto& factors) { return factors->determinant(); }, *factors_);
-}
-
-Offset SubtreeFactors::spilled_bytes() const {
-  if (!resources_.card || kind_ == Kind::resident) return 0;
-  const auto scalar = resources_.scalar_bytes();
-  return kind_ == Kind::host ? predict_gpu_factor_bytes(structure(), scalar)
-                             : predict_hybrid_bytes(structure(), scalar, lodging_.bytes).host;
 }
 
 }  // namespace corbel::distributed

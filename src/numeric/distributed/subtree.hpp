@@ -28,7 +28,7 @@ class SubtreeFactors {
   [[nodiscard]] Index pivots() const { return structure().n - structure().border; }
   [[nodiscard]] Determinant determinant() const;
   /// About how much is on the host for want of room on a GPU.
-  [[nodiscard]] Offset spilled_bytes() const;
+  [[nodiscard]] Offset spilled_bytes() const { return spilled_bytes_; }
 
  private:
   using Kind = Lodging::Kind;
@@ -37,6 +37,7 @@ class SubtreeFactors {
   [[nodiscard]] const Site& site() const {
     return kind_ == Kind::host ? resources_.host : resources_.best();
   }
+  void make_factors(Kind kind);
   FactorSummary factor_as(Kind kind, const void* entries, FactorRequest request);
   /// For one strip of the update block, at its full height. It has no memory yet.
   [[nodiscard]] Piece strip_buffer() const;
@@ -51,6 +52,7 @@ class SubtreeFactors {
   Kind kind_;
   bool has_delayed_ = false;  ///< in any factorization so far
   std::optional<AnyFactors> factors_;
+  Offset spilled_bytes_ = 0;
   Postponed postponed_;
   Vectors vectors_;  ///< from `forward` to `backward`
 };

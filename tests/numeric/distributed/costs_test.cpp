@@ -70,13 +70,16 @@ TEST(Fronts, StayWithinADeviceLimit) {
     const Outcome<double> free = run(a, trial);
     const Offset peak = std::max(free.memory[0].device_peak, free.memory[1].device_peak);
     EXPECT_EQ(free.memory[0].spilled + free.memory[1].spilled, 0);
-    for (const double share : {1.5, 0.9, 0.5, 0.1}) {
+    for (const double share : {0.9, 0.5, 0.1}) {
       SCOPED_TRACE(share);
       trial.device_limit = static_cast<Offset>(share * static_cast<double>(peak));
       const Outcome<double> outcome = run(a, trial);
       EXPECT_LE(outcome.backward_error, without_growth * epsilon<double>);
-      EXPECT_TRUE(share > 1 || outcome.memory[0].spilled + outcome.memory[1].spilled > 0);
+      EXPECT_GT(outcome.memory[0].spilled + outcome.memory[1].spilled, 0);
       for (const auto& use : outcome.memory) EXPECT_LE(use.device_peak, trial.device_limit);
+      if (trial.pivoting == Pivoting::delayed) continue;
+      for (const int rank : {0, 1})
+        EXPECT_LE(ratio(outcome.memory[rank].spilled, outcome.forecasts[rank].host_bytes), 1.5);
     }
   }
 }
