@@ -15,6 +15,7 @@ namespace {
 
 constexpr double gibibyte = 1 << 30;
 constexpr double tolerance = 1e-14;
+constexpr Repeats once{.most = 1};
 
 struct Settings {
   std::string source;
@@ -23,33 +24,27 @@ struct Settings {
   Repeats repeats{.most = 3, .budget_seconds = 2};
 };
 
-template <class Work>
-double seconds_until_done(Work&& work) {
-  return seconds_of([&] {
-    work();
-    synchronize();
-  });
-}
-
-/// `factor` is the first factorization of a new solver, with all the allocation that it needs.
+/// `factor` is the first factorization of a new solver, with all the allocation that it needs. The
+/// driver's count is read after each phase.
 Result measure(const Contender& contender, System& system, double limit, Repeats repeats) {
   Operands operands = system.operands();
   operands.memory_limit = static_cast<std::int64_t>(limit * gibibyte);
+  system.spoil_solution();
   Result result;
   MemoryWatch memory;
   const std::unique_ptr<Phases> phases = contender.start(operands);
-  const auto time = [&](auto work) {
-    return median_of(repeats, [&] { return seconds_until_done(work); });
+  const auto time = [&](Repeats how_often, auto work) {
+    const double seconds = median_seconds(how_often, [&] {
+      work();
+      synchronize();
+    });
+    memory.sample();
+    return seconds;
   };
-  result.analysis = seconds_until_done([&] { phases->analyse(); });
-  result.factor = seconds_until_done([&] { phases->factor(); });
-  result.refactor = time([&] { phases->refactor(); });
-  result.solve = time([&] { phases->solve(1); });
-  system.spoil_solution();
-  memory.sample_during([&] {
-    phases->solve(1);
-    synchronize();
-  });
+  result.analysis = time(once, [&] { phases->analyse(); });
+  result.factor = time(once, [&] { phases->factor(); });
+  result.refactor = time(repeats, [&] { phases->refactor(); });
+  result.solve = time(repeats, [&] { phases->solve(1); });
   result.peak_bytes = memory.peak_bytes();
   result.backward_error = system.solution_error(1);
   phases->describe(result);
@@ -70,13 +65,13 @@ bool print_trial(const Contender& contender, System& system, double limit, Repea
              figure(result.peak_bytes / gibibyte), figure(result.host_bytes / gibibyte),
              scientific(result.backward_error), result.notes});
   return result.backward_error <= tolerance &&
-         (limit == 0 || result.stated_bytes <= limit * gibibyte);
+         (limit == 0 || std::max(result.stated_bytes, result.peak_bytes) <= limit * gibibyte);
 }
 
 /// Loads its kernels, so that neither their time nor their memory counts.
 void warm_up(const Contender& contender, Kind kind) {
   System system({"", kind, model_problem<double>("poisson3d-24")}, Triangle::lower);
-  measure(contender, system, 0, {.most = 1});
+  measure(contender, system, 0, once);
 }
 
 bool run(const Settings& settings) {

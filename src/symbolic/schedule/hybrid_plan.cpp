@@ -15,6 +15,14 @@ constexpr Offset most_slices = 256;
 /// Slices are tried from a third of the device memory down, each two thirds of the last.
 constexpr Offset largest_slice_share = 3;
 
+/// The device's page tables have 8 bytes for every 4 KiB of pinned host memory.
+constexpr Offset host_bytes_per_table_byte = 512;
+/// The driver rounds those, and each allocation, up to 2 MiB. A small limit gives only a share.
+constexpr Offset most_rounding_bytes = Offset{16} << 20;
+constexpr Offset rounding_share = 32;
+
+constexpr Offset no_limit = std::numeric_limits<Offset>::max();
+
 // A model of time, in the bytes that the bus would move meanwhile. It only ranks plans.
 
 /// An image is pinned, sent to the host, and fetched for two sweeps.
@@ -25,6 +33,17 @@ constexpr Offset block_trips = 6;
 constexpr Offset device_speedup = 20;
 /// A slice ends in a chain of tasks that leaves most of the card idle.
 constexpr Offset slice_cost = Offset{128} << 20;
+
+/// What the driver takes beyond the plan's allocations, if those come to `allocated` bytes.
+Offset driver_bytes(const HybridPlan& plan, Offset allocated) {
+  return plan.host_bytes() / host_bytes_per_table_byte +
+         std::min(most_rounding_bytes, allocated / rounding_share);
+}
+
+/// What the plan could allocate in addition. It may be negative.
+Offset spare_bytes(const HybridPlan& plan, Offset device_bytes) {
+  return device_bytes - plan.allocated_bytes() - driver_bytes(plan, device_bytes);
+}
 
 /// Gives places in one region to things that each live through a range of slices.
 class Packer {
@@ -105,6 +124,7 @@ class Planner {
 
   void size_fixed_parts(HybridPlan& plan) const {
     for (const Slice& slice : plan.slices) {
+      plan.host_image_bytes += image_bytes(slice);
       plan.slot_bytes = std::max(plan.slot_bytes, image_bytes(slice));
       plan.program_bytes = std::max(plan.program_bytes, slice.sizes.program);
       plan.workspace_bytes = std::max(plan.workspace_bytes, slice.sizes.arena);
@@ -148,18 +168,22 @@ class Planner {
 
   /// Those that wait least have the first claim on the device. Returns their cost.
   Offset place_waiting_blocks(HybridPlan& plan, Offset device_bytes) const {
-    constexpr Offset no_limit = std::numeric_limits<Offset>::max();
+    std::vector<Parcel> parcels = list_parcels(plan);
+    std::ranges::stable_sort(parcels, {}, [](const Parcel& parcel) {
+      return std::pair(parcel.to - parcel.from, -parcel.bytes);
+    });
+    // Until it is known which go to the host, there must be room to map them all.
+    Packer all(plan.slices.size());
+    for (const Parcel& parcel : parcels) all.take(parcel.bytes, parcel.from, parcel.to, no_limit);
+    plan.host_workspace_bytes = all.size();
     const Offset capacity =
-        plan.workspace_bytes + std::max<Offset>(0, device_bytes - plan.device_bytes());
+        plan.workspace_bytes + std::max<Offset>(0, spare_bytes(plan, device_bytes));
+
     Packer device(plan.slices.size());
     Packer host(plan.slices.size());
     for (Index s = 0; s < std::ssize(plan.slices); ++s) {
       device.take(plan.slices[s].sizes.arena, s, s, no_limit);
     }
-    std::vector<Parcel> parcels = list_parcels(plan);
-    std::ranges::stable_sort(parcels, {}, [](const Parcel& parcel) {
-      return std::pair(parcel.to - parcel.from, -parcel.bytes);
-    });
     Offset cost = 0;
     for (const Parcel& parcel : parcels) {
       const Offset bytes = round_up(parcel.bytes, region_alignment);
@@ -179,17 +203,17 @@ class Planner {
 
   /// The last slices stay, since no later work would hide their way to the host.
   void choose_residents(HybridPlan& plan, Offset device_bytes) const {
-    Offset total = 0;
-    for (const Slice& slice : plan.slices) total += image_bytes(slice);
-    if (plan.device_bytes() - 2 * plan.slot_bytes + total <= device_bytes) plan.slot_bytes = 0;
+    if (plan.host_image_bytes <= spare_bytes(plan, device_bytes) + 2 * plan.slot_bytes) {
+      plan.slot_bytes = 0;
+    }
     plan.resident_places.assign(plan.slices.size(), none);
     for (auto s = std::ssize(plan.slices) - 1; s >= 0; --s) {
       const Offset bytes = image_bytes(plan.slices[s]);
-      if (plan.device_bytes() + bytes > device_bytes) continue;
+      if (bytes > spare_bytes(plan, device_bytes)) continue;
       plan.resident_places[s] = plan.resident_bytes;
       plan.resident_bytes += bytes;
+      plan.host_image_bytes -= bytes;
     }
-    plan.host_image_bytes = total - plan.resident_bytes;
   }
 
   const Structure& structure_;
@@ -198,6 +222,10 @@ class Planner {
 };
 
 }  // namespace
+
+Offset HybridPlan::device_bytes() const {
+  return allocated_bytes() + driver_bytes(*this, allocated_bytes());
+}
 
 const WaitingBlock* HybridPlan::block_of(Index front, Index last_slice) const {
   const auto after = std::ranges::upper_bound(
@@ -209,15 +237,17 @@ const WaitingBlock* HybridPlan::block_of(Index front, Index last_slice) const {
 HybridPlan plan_hybrid(const Structure& structure, int scalar_bytes, Offset device_bytes) {
   const Planner planner(structure, scalar_bytes);
   const Offset smallest = planner.smallest_slice();
+  HybridPlan least = planner.plan(smallest, 0).first;
+  if (device_bytes < least.device_bytes()) return least;
   std::optional<std::pair<HybridPlan, Offset>> best;
   for (Offset bytes = device_bytes / largest_slice_share;; bytes = bytes / 3 * 2) {
     auto trial = planner.plan(std::max(bytes, smallest), device_bytes);
     const bool fits = trial.first.device_bytes() <= device_bytes;
     if (best && (!fits || trial.second > best->second)) break;
-    if (fits || bytes <= smallest) best = std::move(trial);
+    if (fits) best = std::move(trial);
     if (bytes <= smallest) break;
   }
-  return std::move(best->first);
+  return std::move(best ? best->first : least);
 }
 
 }  // namespace corbel::schedule

@@ -38,9 +38,11 @@ struct HybridPlan {
   [[nodiscard]] Offset working_bytes() const {
     return 2 * (slot_bytes + program_bytes) + workspace_bytes;
   }
-  [[nodiscard]] Offset device_bytes() const {
+  [[nodiscard]] Offset allocated_bytes() const {
     return resident_bytes + record_bytes + working_bytes();
   }
+  /// With what the driver takes of the device to round those up, and to map the host's.
+  [[nodiscard]] Offset device_bytes() const;
   [[nodiscard]] Offset host_bytes() const { return host_image_bytes + host_workspace_bytes; }
 
   /// The block that a front, or the last of its panels up to `last_slice`, leaves; null if none.

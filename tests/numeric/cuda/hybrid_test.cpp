@@ -13,7 +13,7 @@ namespace {
 Offset mixed_limit(const Structure& structure, int scalar_bytes) {
   Offset limit = smallest_hybrid_bytes(structure, scalar_bytes);
   while (schedule::plan_hybrid(structure, scalar_bytes, limit).resident_bytes == 0)
-    limit += limit / 16;
+    limit += limit / 64;
   return limit;
 }
 
@@ -120,7 +120,9 @@ TEST(HybridFactors, EveryLimitFromTheSmallestOnIsKept) {
     EXPECT_THROW(cuda::make_hybrid_factors<double>(backend::context(), structure, least - 1),
                  MemoryError);
     for (Offset limit = least; limit < 2 * whole; limit += limit / 4) {
-      EXPECT_LE(predict_hybrid_bytes(*structure, 8, limit).device, limit);
+      const schedule::HybridPlan plan = schedule::plan_hybrid(*structure, 8, limit);
+      EXPECT_LE(plan.device_bytes(), limit);
+      EXPECT_LE(plan.allocated_bytes() + plan.host_bytes() / 512, limit);  // for page tables
       EXPECT_NO_THROW(cuda::make_hybrid_factors<double>(backend::context(), structure, limit));
     }
     EXPECT_EQ(predict_hybrid_bytes(*structure, 8, 2 * whole).host, 0);
