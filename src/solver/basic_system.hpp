@@ -49,6 +49,8 @@ class BasicSystem {
   /// Keeps the matching's permutation, but leaves the scaling to equilibration alone.
   bool scale_plainly();
   virtual bool move_to_cpu(const std::string& reason) = 0;
+  /// For vectors that did not fit beside the factors, which have this precision.
+  virtual bool make_room(Precision /*precision*/) { return false; }
 
   [[nodiscard]] Kind kind() const { return kind_; }
   [[nodiscard]] bool kind_is_confirmed() const { return kind_is_confirmed_; }

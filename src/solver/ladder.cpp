@@ -167,10 +167,20 @@ void Ladder<T>::ensure_factors() {
                "{} pivoting: {} perturbed, {} delayed, {} dropped; smallest {:.1e}, growth {:.1e}",
                summary_.pivoting == Pivoting::local ? "local" : "delayed", summary_.perturbed,
                summary_.delayed, summary_.null, summary_.smallest_pivot, summary_.growth);
-    } while (review());
+    } while (review_with_room());
   }
   if (!keeps_small_pivots_) publish();
   has_factors_ = true;
+}
+
+template <class T>
+bool Ladder<T>::review_with_room() {
+  try {
+    return review();
+  } catch (const MemoryError&) {
+    if (!make_room()) throw;
+    return true;
+  }
 }
 
 /// Rules out all that can make a regular matrix look singular.
@@ -205,6 +215,11 @@ bool Ladder<T>::rematch() {
 template <class T>
 bool Ladder<T>::scale_plainly() {
   return change_system([&] { return system_.scale_plainly(); });
+}
+
+template <class T>
+bool Ladder<T>::make_room() {
+  return change_system([&] { return system_.make_room(rung_.precision); });
 }
 
 template <class T>

@@ -48,6 +48,8 @@ class Ladder {
   bool rematch();
   /// Moves to the next rung, if there is one. `reason` is for the report.
   bool climb(const std::string& reason);
+  /// After a MemoryError: leaves the vectors to the host, if a GPU held them.
+  bool make_room();
   /// For a singular matrix, whose matching may give it a needlessly wide scaling: does without.
   bool scale_plainly();
   /// Settles whether the matrix is singular, even if no pivot was suspicious.
@@ -89,6 +91,7 @@ class Ladder {
 
   // Each of these returns whether it calls for new factors.
   bool review();
+  bool review_with_room();
   bool review_by_probe();
   bool review_singular(const Probe& probe);
   bool drop_more();

@@ -114,8 +114,13 @@ void System<T>::load(std::span<const T> values, Start start) {
   if (!structure_) analyse();
   if (!choice_) choose();
   try_gpu([&] {
-    open_device();
-    upload(values);
+    try {
+      open_device();
+      upload(values);
+    } catch (const MemoryError&) {
+      if (!reopen_as_hybrid()) throw;
+      upload(values);
+    }
   });
   ++loads_;
 }

@@ -34,6 +34,7 @@ class System final : public BasicSystem<T> {
   std::optional<FactorOutcome> factor_unseen(Precision precision, FactorRequest request);
 
   bool move_to_cpu(const std::string& reason) override;
+  bool make_room(Precision precision) override;
   [[nodiscard]] double one_norm() override;
   /// Follows a change of the stream in the settings.
   void follow_stream();
@@ -86,6 +87,10 @@ class System final : public BasicSystem<T> {
   void open_device();
   bool find_more_room(Precision precision, Pivoting pivoting, bool may_stay,
                       const std::string& reason);
+  [[nodiscard]] Offset reclaimable_gpu_bytes();
+  [[nodiscard]] bool lacks_room(Precision precision);
+  [[nodiscard]] bool fits_as_hybrid(Precision precision);
+  bool reopen_as_hybrid();
   bool move_to_hybrid(Precision precision);
   void move_values_to(Device device);
 
@@ -100,8 +105,6 @@ class System final : public BasicSystem<T> {
   /// With hybrid memory, the bytes of the GPU that it may take.
   std::optional<Offset> hybrid_room_;
   HybridMemory hybrid_memory_;
-  /// Whether the CPU has taken over from it. The memory limit then no longer binds.
-  bool has_left_hybrid_ = false;
 };
 
 }  // namespace corbel

@@ -79,20 +79,19 @@ void System<T>::choose() {
     workbench_.reset();
   }
   hybrid_room_.reset();
-  has_left_hybrid_ = false;
   publish(choice);
   choice_ = std::move(choice);
   if (choice_->device == Device::gpu) choose_memory();
 }
 
-/// Turns to hybrid memory if the ordinary way does not fit, and it would need less.
+/// Turns to hybrid memory if the ordinary way does not fit.
 template <class T>
 void System<T>::choose_memory() {
   const Offset bytes = report_.predicted_bytes;
   Offset room = settings_.memory_limit;
   if (choice_->gpu && bytes > gpu_bytes_taken_for_granted) {
     try {
-      room = usable_gpu_bytes();
+      room = reclaimable_gpu_bytes();
     } catch (const Error& error) {
       // Opening the device meets the same trouble, and knows what to do about it.
       log_line(LogLevel::decision, "the GPU's free memory is not known: {}", error.what());
@@ -101,9 +100,7 @@ void System<T>::choose_memory() {
   if (room == 0 || bytes <= room) return;
   hybrid_room_ = room;
   publish(*choice_);
-  if (report_.predicted_bytes < bytes) return workbench_.reset();
-  hybrid_room_.reset();
-  publish(*choice_);
+  workbench_.reset();
 }
 
 template <class T>
@@ -135,8 +132,7 @@ MemoryEstimate System<T>::memory_estimate() {
       estimate_memory(problem_, structure, report_.device, report_.predicted_bytes, sizeof(T));
   if (report_.device == Device::cpu) return estimate;
   estimate.device_minimum =
-      std::min(predict_on(Device::gpu),
-               smallest_hybrid_room(structure, sizeof(T), first_precision(problem_, settings_)));
+      smallest_hybrid_room(structure, sizeof(T), first_precision(problem_, settings_));
   if (is_hybrid()) {
     estimate.host_permanent += hybrid_memory_.host;
     estimate.host_peak = std::max(estimate.host_peak, estimate.host_permanent);
@@ -155,7 +151,8 @@ void System<T>::require_room() const {
                 *hybrid_room_ == settings_.memory_limit ? "the memory limit" : "its free memory",
                 bytes, could_narrow);
   }
-  if (!has_left_hybrid_) require_within(settings_.memory_limit, "the memory limit", bytes);
+  const bool has_left_gpu = has_moved_ && choice_->device == Device::cpu;
+  if (!has_left_gpu) require_within(settings_.memory_limit, "the memory limit", bytes);
   if (choice_->gpu) {
     require_within(choice_->gpu->total_bytes, "the GPU's memory", bytes);
   } else {
@@ -171,8 +168,8 @@ std::unique_ptr<Workbench<T>> System<T>::make_workbench(Device device, bool is_h
   ExecutorSettings settings = settings_.for_executor(&releases_);
   std::unique_ptr<Executor<T>> executor;
   if (device == Device::cpu) {
-    // The limit was on the GPU's memory, with the host's in use beyond it.
-    if (hybrid_room_) settings.memory_limit = 0;
+    // If it takes over from a GPU, the limit was on that.
+    if (workbench_) settings.memory_limit = 0;
     executor = cpu::make_executor<T>(problem_.pattern, std::move(map), settings);
   } else if (is_hybrid) {
     executor = cpu::make_executor<T>(problem_.pattern, std::move(map), settings.threads,
@@ -204,22 +201,57 @@ bool System<T>::find_more_room(Precision precision, Pivoting pivoting, bool may_
                                const std::string& reason) {
   if (workbench_->device == Device::cpu) return false;
   const bool needs_delays = pivoting == Pivoting::delayed && kind_ != Kind::spd;
-  if (may_stay && !needs_delays && move_to_hybrid(precision)) return true;
-  const bool may_leave = settings_.device != Device::gpu || (is_hybrid() && needs_delays);
-  return may_leave && move_to_cpu(reason);
+  if (may_stay && !needs_delays && lacks_room(precision) && move_to_hybrid(precision)) return true;
+  // What accuracy calls for is not refused for lack of a GPU's memory.
+  const bool has_escalated = needs_delays || precision != first_precision(problem_, settings_);
+  return (settings_.device != Device::gpu || has_escalated) && move_to_cpu(reason);
 }
 
-/// For factors that have grown since the choice, or memory that others have taken. Hybrid factors
-/// are planned again, for what is free now.
 template <class T>
-bool System<T>::move_to_hybrid(Precision precision) {
-  Offset room = usable_gpu_bytes() + workbench_->executor->peak_bytes();
-  if (settings_.memory_limit > 0) room = std::min(room, settings_.memory_limit);
+bool System<T>::make_room(Precision precision) {
+  return workbench_->device == Device::gpu && !is_hybrid() && move_to_hybrid(precision);
+}
+
+/// What it could have of the GPU after giving up all that it holds.
+template <class T>
+Offset System<T>::reclaimable_gpu_bytes() {
+  const Offset room = usable_gpu_bytes() + (workbench_ ? workbench_->executor->peak_bytes() : 0);
+  return settings_.memory_limit > 0 ? std::min(room, settings_.memory_limit) : room;
+}
+
+/// Whether that can be why an allocation has failed.
+template <class T>
+bool System<T>::lacks_room(Precision precision) {
   const Offset growth = precision == first_precision(problem_, settings_) ? 1 : 2;
-  if (room > ample_room * growth * predict_on(Device::gpu) ||
-      room < smallest_hybrid_room(*structure_, sizeof(T), precision)) {
+  const Offset room = reclaimable_gpu_bytes();
+  return room == settings_.memory_limit || room <= ample_room * growth * predict_on(Device::gpu);
+}
+
+template <class T>
+bool System<T>::fits_as_hybrid(Precision precision) {
+  return smallest_hybrid_room(*structure_, sizeof(T), precision) <= reclaimable_gpu_bytes();
+}
+
+/// After A itself has found no room on the GPU.
+template <class T>
+bool System<T>::reopen_as_hybrid() {
+  const Precision precision = first_precision(problem_, settings_);
+  if (choice_->device == Device::cpu || is_hybrid() || !lacks_room(precision) ||
+      !fits_as_hybrid(precision)) {
     return false;
   }
+  workbench_.reset();
+  hybrid_room_ = usable_gpu_bytes();
+  publish(*choice_);
+  open_device();
+  return true;
+}
+
+/// For factors that have grown since the choice, many vectors, or memory that others have taken.
+/// Hybrid factors are planned again, for what is free now.
+template <class T>
+bool System<T>::move_to_hybrid(Precision precision) {
+  if (!fits_as_hybrid(precision)) return false;
   move_values_to(Device::gpu);
   hybrid_room_ = usable_gpu_bytes();
   publish(*choice_);
@@ -231,7 +263,7 @@ bool System<T>::move_to_cpu(const std::string& reason) {
   if (workbench_->device == Device::cpu) return false;
   DeviceChoice choice = choose_cpu("the GPU did not suffice: " + reason, settings_);
   move_values_to(Device::cpu);
-  has_left_hybrid_ = std::exchange(hybrid_room_, std::nullopt).has_value();
+  hybrid_room_.reset();
   choice_ = std::move(choice);
   note_step(report_, "moved to the CPU: " + reason);
   publish(*choice_);

@@ -1,6 +1,8 @@
 // Hybrid memory, as the caller of SparseSolver meets it.
+#include <bit>
+
 #include "solver/device_array.hpp"
-#include "solver/fixture.hpp"
+#include "solver/specimens.hpp"
 
 namespace corbel::test {
 namespace {
@@ -34,8 +36,11 @@ TEST(Hybrid, TurnsOnByItselfKeepsItsLimitAndSaysSo) {
     const Report& report = solver.report();
     EXPECT_EQ(report.device, Device::gpu);
     EXPECT_TRUE(mentions(report.steps, "hybrid memory"));
-    EXPECT_LE(report.peak_bytes, options.memory_limit);
-    EXPECT_EQ(report.peak_bytes, planned.predicted_bytes);
+    EXPECT_LE(planned.predicted_bytes, options.memory_limit);
+    // The rest is for the driver.
+    EXPECT_LE(report.peak_bytes, planned.predicted_bytes - planned.host_factor_bytes / 512);
+    EXPECT_GE(report.peak_bytes,
+              (planned.predicted_bytes - planned.host_factor_bytes / 512) * 0.96);
     EXPECT_EQ(report.host_factor_bytes, planned.host_factor_bytes);
     EXPECT_TRUE(report.host_factor_bytes > 0 || share > 0.5);
     solver.refactor(a.values);
@@ -54,6 +59,51 @@ TEST(Hybrid, BelowTheSmallestLimitTheErrorGivesIt) {
   options.memory_limit /= 4;
   EXPECT_TRUE(
       fails(Status::out_of_memory, {"host memory", "bytes"}, [&] { SparseSolver(a, options); }));
+}
+
+TEST(Hybrid, EveryLimitFromTheSmallestOnSolvesTinySystems) {
+  for (const Index order : {1, 2, 5}) {
+    const auto a = laplacian(order, order, 1);
+    const auto b = random_dense<double>(a.rows, 9, 5).values;
+    Options options = limited(a, 0);
+    for (int step = 0; step < 10; ++step, options.memory_limit += options.memory_limit / 2) {
+      SparseSolver solver(a, options);
+      std::vector<double> x(b.size());
+      solver.solve({b.data(), a.rows, 9}, {x.data(), a.rows, 9});
+      EXPECT_LE(backward_error(a, b, x), 1e-14);
+      EXPECT_EQ(solver.report().device, Device::gpu);
+      EXPECT_LE(solver.report().peak_bytes, options.memory_limit);
+    }
+  }
+}
+
+/// Those with delays, and any that turn out to need them, end on the CPU.
+template <Scalar T>
+void expect_solves_every_kind(Precision precision) {
+  for (auto [name, a, options] : specimens<T>(platform().is_emulated ? 230 : 900)) {
+    SCOPED_TRACE(name);
+    options.precision = precision;
+    options = limited(a, 0.1, options);
+    SparseSolver<T> solver(options);
+    solver.analyse(a);
+    EXPECT_GT(solver.report().host_factor_bytes, 0);
+    solver.factor(a.values);
+    expect_solves(solver, a, consistent_vector(a, Operation::transpose), Operation::transpose);
+    const Report& report = solver.report();
+    if (report.device == Device::gpu) {
+      EXPECT_LE(report.peak_bytes, options.memory_limit);
+    } else {
+      EXPECT_NE(report.kind, Kind::spd);
+      EXPECT_TRUE(mentions(report.steps, "moved to the CPU"));
+    }
+  }
+}
+
+TEST(Hybrid, SolvesEveryKindInEveryTypeAndPrecision) {
+  expect_solves_every_kind<float>(Precision::full);
+  expect_solves_every_kind<std::complex<float>>(Precision::full);
+  expect_solves_every_kind<double>(Precision::mixed);
+  expect_solves_every_kind<Complex>(Precision::full);
 }
 
 TEST(Hybrid, SolvesManyTransposedSystemsInDeviceMemoryInMixedPrecision) {
@@ -108,6 +158,19 @@ TEST(Hybrid, GivesTheSameFactorsPropertiesAndSchurComplement) {
   expect_near(schur(limited(a, 0.1, options)), schur(options));
 }
 
+TEST(Hybrid, NoNanInTheSchurRowsStallsABackwardSweep) {
+  const auto a = mesh();
+  Options options = tested();
+  options.schur_rows = {3, 100};
+  SparseSolver solver(a, limited(a, 0.3, options));
+  std::vector<double> x(a.rows, 1);
+  x.back() = std::bit_cast<double>(~std::uint64_t{0});
+  solver.solve_steps(SolveStep::backward, SolveStep::backward, {x.data(), a.rows},
+                     {x.data(), a.rows});
+  EXPECT_GT(std::ranges::count_if(x, [](double value) { return std::isnan(value); }), 1);
+  EXPECT_TRUE(mentions(solver.report().steps, "hybrid memory"));
+}
+
 TEST(Hybrid, TakesOverWhenEscalationOutgrowsTheLimit) {
   const auto a = mesh();
   Options options = tested();
@@ -125,15 +188,49 @@ TEST(Hybrid, TakesOverWhenEscalationOutgrowsTheLimit) {
   expect_solves(solver, a);
 }
 
+TEST(Hybrid, TakesOverWhenTheVectorsOfASolveOutgrowTheLimit) {
+  const auto a = mesh();
+  const Options options = limited(a, 1.1);
+  SparseSolver solver(a, options);
+  EXPECT_FALSE(mentions(solver.report().steps, "hybrid memory"));
+  const auto b = random_dense<double>(a.rows, 33, 4).values;
+  std::vector<double> x = b;
+  solver.solve({x.data(), a.rows, 33}, {x.data(), a.rows, 33});
+  EXPECT_LE(backward_error(a, b, x), 1e-14);
+  EXPECT_TRUE(mentions(solver.report().steps, "hybrid memory"));
+  EXPECT_LE(solver.report().peak_bytes, options.memory_limit);
+}
+
+TEST(Hybrid, LeavesDoublePrecisionFactorsToTheCpuIfTheyNeedMoreThanTheLimit) {
+  const auto a = mesh();
+  Options options = tested();
+  options.precision = Precision::mixed;
+  SparseSolver solver(a, limited(a, 0, options));
+  EXPECT_EQ(solver.log_determinant().sign, 1);
+  EXPECT_TRUE(mentions(solver.report().steps, "moved to the CPU"));
+  expect_solves(solver, a);
+}
+
 TEST(Hybrid, LeavesDelayedPivotingToTheCpu) {
   const auto a = mesh();
   Options options = tested(Kind::symmetric);
   options.delay_pivots = true;
-  SparseSolver solver(a, limited(a, 0.2, options));
-  expect_solves(solver, a);
-  EXPECT_EQ(solver.report().device, Device::cpu);
-  EXPECT_EQ(solver.report().host_factor_bytes, 0);
-  EXPECT_TRUE(mentions(solver.report().steps, "delayed pivoting needs"));
+  for (const double share : {0.2, 1.0}) {
+    SparseSolver solver(a, limited(a, share, options));
+    expect_solves(solver, a);
+    EXPECT_EQ(solver.report().device, Device::cpu);
+    EXPECT_EQ(solver.report().host_factor_bytes, 0);
+    EXPECT_TRUE(mentions(solver.report().steps, "moved to the CPU"));
+  }
+}
+
+TEST(Hybrid, FindsASingularMatrixUnderEveryLimit) {
+  const auto a = laplacian(20, 18, 0);
+  for (const double share : {0.0, 1.0, 1.05}) {
+    SparseSolver solver(a, limited(a, share));
+    expect_solves(solver, a);
+    EXPECT_EQ(solver.report().rank_deficiency, 1);
+  }
 }
 
 TEST(Hybrid, DoesAsynchronousWorkAtOnceAndRefusesACapture) {

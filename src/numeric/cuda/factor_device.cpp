@@ -3,6 +3,8 @@
 #include <corbel/options.hpp>
 
 #include <algorithm>
+#include <cmath>
+#include <limits>
 
 #include "core/parallel.hpp"
 #include "numeric/cuda/executor.hpp"
@@ -115,6 +117,12 @@ class HostFacingFactors final : public Factors<T> {
     const Range range("corbel: sweep");
     T* const on_device = vectors_.data();
     const auto bytes_from = [&](Offset first) { return (n_ - first) * count * sizeof(T); };
+    // A backward sweep would wait for a border entry that looked unpublished, as a caller's NaN
+    // may.
+    std::replace_if(
+        x + (n_ - border_) * count, x + n_ * count,
+        [](T value) { return std::isnan(std::real(value)) || std::isnan(std::imag(value)); },
+        T(std::numeric_limits<RealOf<T>>::quiet_NaN()));
     context_.upload(on_device + first_in * count, x + first_in * count, bytes_from(first_in));
     (factors_.get()->*half)(on_device, count, operation);
     context_.download(x + first_out * count, on_device + first_out * count, bytes_from(first_out));

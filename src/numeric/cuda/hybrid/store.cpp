@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include "core/interruption.hpp"
+#include "core/log.hpp"
 #include "core/parallel.hpp"
 #include "core/system.hpp"
 
@@ -23,9 +24,17 @@ HybridStore::HybridStore(Context& context, const Structure& structure, int scala
   if (const Offset lack = plan_.device_bytes() - device_bytes; lack > 0) {
     throw MemoryError(fmt::format(
         "even with the factors in host memory, the factorization needs {} ({} bytes) more GPU "
-        "memory than it may have; allow that, use mixed precision, or solve on the CPU",
+        "memory than it may have; allow that, or solve on the CPU",
         system::format_bytes(static_cast<double>(lack)), lack));
   }
+  const auto in_units = [](Offset bytes) {
+    return system::format_bytes(static_cast<double>(bytes));
+  };
+  log_line(LogLevel::decision,
+           "hybrid memory: {} slices; {} of factors on the GPU and {} on the host, with {} of "
+           "update blocks",
+           plan_.slices.size(), in_units(plan_.resident_bytes), in_units(plan_.host_image_bytes),
+           in_units(plan_.host_workspace_bytes));
   const Array<Index> depth = schedule::depths(structure.parent);
   parallel_for(context.threads(), static_cast<Index>(slices_.size()), 1, [&](Index s) {
     slices_[s] =
