@@ -9,6 +9,7 @@
 #include <fmt/core.h>
 
 #include "core/interruption.hpp"
+#include "core/system.hpp"
 
 namespace corbel::comm {
 namespace {
@@ -16,6 +17,7 @@ namespace {
 /// What a rank sends in one round, unless that would make its messages shorter than the next.
 constexpr std::size_t round_bytes = 4 << 20;
 constexpr std::size_t least_message_bytes = 64 << 10;
+constexpr Offset least_elements_per_thread = 1 << 16;
 
 }  // namespace
 
@@ -37,19 +39,32 @@ Route::Route(Group group, Offset count, const std::function<Address(Offset)>& ad
     : group_(std::move(group)), threads_(threads) {
   require_places(count);
   const int ranks = group_.size();
-  std::vector<Offset> counts(ranks);
-  for (Offset k = 0; k < count; ++k) ++counts[address_of(k).rank];
+  // Each thread's range of elements is counted, and then placed after those of the earlier ranges.
+  const Offset grain = std::max(least_elements_per_thread, count / threads_ + 1);
+  std::vector<std::vector<Offset>> next(threads_, std::vector<Offset>(ranks));
+  const auto for_each_tie = [&](const auto& visit) {
+    parallel_chunks(threads_, count, grain, [&](Offset begin, Offset end, int /*thread*/) {
+      std::vector<Offset> slots = next[begin / grain];
+      for (Offset k = begin; k < end; ++k) {
+        const Address address = address_of(k);
+        visit(k, address, slots[address.rank]++);
+      }
+      next[begin / grain] = std::move(slots);
+    });
+  };
+  for_each_tie([](Offset /*k*/, Address /*address*/, Offset /*slot*/) {});
   near_.places.resize(ranks);
   std::vector<Array<Place>> theirs(ranks);
   for (int rank = 0; rank < ranks; ++rank) {
-    near_.places[rank].reserve(counts[rank]);
-    theirs[rank].reserve(counts[rank]);
+    Offset total = 0;
+    for (std::vector<Offset>& slots : next) total += std::exchange(slots[rank], total);
+    system::resize_large(near_.places[rank], total);
+    system::resize_large(theirs[rank], total);
   }
-  for (Offset k = 0; k < count; ++k) {
-    const Address address = address_of(k);
-    near_.places[address.rank].push_back(static_cast<Place>(k));
-    theirs[address.rank].push_back(static_cast<Place>(address.place));
-  }
+  for_each_tie([&](Offset k, Address address, Offset slot) {
+    near_.places[address.rank][slot] = static_cast<Place>(k);
+    theirs[address.rank][slot] = static_cast<Place>(address.place);
+  });
   count_ties();
 
   far_.places.resize(ranks);
@@ -57,7 +72,7 @@ Route::Route(Group group, Offset count, const std::function<Address(Offset)>& ad
   std::vector<Incoming> receives;
   for (int rank = 0; rank < ranks; ++rank) {
     Array<Place>& places = far_.places[rank];
-    places.resize(far_.starts[rank + 1] - far_.starts[rank]);
+    system::resize_large(places, far_.starts[rank + 1] - far_.starts[rank]);
     sends.push_back({rank, theirs[rank].data(), theirs[rank].size() * sizeof(Place)});
     receives.push_back({rank, places.data(), places.size() * sizeof(Place)});
   }

@@ -39,7 +39,8 @@ Pattern gather_graph(const comm::Group& group, const Cross& cross, int threads) 
   for (Index i = 0; i < cross.own; ++i) {
     starts[i] = part.starts[cross.first_own + i] - first + cross.entries.starts[group.rank()];
   }
-  Array<Index> columns(cross.own_entries());
+  Array<Index> columns;
+  system::resize_large(columns, cross.own_entries());
   parallel_for(threads, cross.own_entries(), entry_grain,
                [&](Offset k) { columns[k] = (*cross.names)[part.columns[first + k]]; });
   Pattern whole{cross.n(), concatenate<Offset>(group, cross.rows, starts),
@@ -58,9 +59,10 @@ struct Counts {
 
 /// Returns rank 0's own.
 distribution::Share send_shares(const comm::Group& group, const Structure& structure,
-                                Device device) {
-  const distribution::ShareMaker maker(structure,
-                                       distribution::distribute(structure, group.size(), device));
+                                const AnalysisRequest& request) {
+  const distribution::ShareMaker maker(
+      structure, distribution::distribute(structure, group.size(), request.device),
+      request.threads);
   for (int rank = 1; rank < group.size(); ++rank) {
     const Array<std::byte> bytes = distribution::pack(maker.share(rank));
     const std::size_t size = bytes.size();
@@ -73,7 +75,8 @@ distribution::Share send_shares(const comm::Group& group, const Structure& struc
 distribution::Share receive_share(const comm::Group& group) {
   std::size_t size = 0;
   group.receive(&size, 1, 0);
-  Array<std::byte> bytes(size);
+  Array<std::byte> bytes;
+  system::resize_large(bytes, size);
   group.receive(bytes.data(), size, 0);
   return distribution::unpack(bytes);
 }
@@ -120,7 +123,7 @@ RankAnalysis analyse_on_first_rank(const comm::Group& group, const Cross& cross,
     result.gathered_bytes = gathered_bytes(graph, structure, is_matched);
     graph = {};
     result.share =
-        std::make_shared<const distribution::Share>(send_shares(group, structure, request.device));
+        std::make_shared<const distribution::Share>(send_shares(group, structure, request));
     counts = {structure.factor_nonzeros, structure.cholesky_flops, structure.fronts(),
               analysis.ordering};
     outline.row_order = std::move(structure.row_order);

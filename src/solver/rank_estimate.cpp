@@ -97,8 +97,8 @@ std::vector<RankEstimate> estimate_ranks(const Problem& problem, const AnalysisR
   Offset all_entries = 0;
   for (const CrossSize& cross : crosses) all_entries += cross.entries;
   const Offset most_entries = std::ranges::max(crosses, {}, &CrossSize::entries).entries;
-  const distribution::ShareMaker maker(structure,
-                                       distribution::distribute(structure, ranks, device));
+  const distribution::ShareMaker maker(
+      structure, distribution::distribute(structure, ranks, device), settings.threads);
   std::vector<RankEstimate> estimates;
   for (int rank = 0; rank < ranks; ++rank) {
     Interruption::poll();

@@ -64,6 +64,11 @@ class RanksTest(unittest.TestCase):
         self.assertTrue(0 < report["backward_error"] <= 1e-5)
         self.assertLess(report["forward_error"], 1e-3)
 
+    def test_threads_share_the_dealing_of_many_entries(self) -> None:
+        report = self.report(["solve model:blocks2d-12 --precision mixed --threads 3"] * 2)
+        self.assertEqual((report["precision"], report["steps"]), ("mixed", []))
+        self.assertLess(report["forward_error"], 1e-10)
+
     def test_one_report_with_more_ranks_than_rows(self) -> None:
         text = self.launch(["solve model:poisson2d-1"] * 3, 0).stdout
         self.assertEqual(text.count("Backward error"), 1)

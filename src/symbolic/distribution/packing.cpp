@@ -3,6 +3,7 @@
 
 #include <cstring>
 
+#include "core/system.hpp"
 #include "symbolic/distribution/share.hpp"
 
 namespace corbel::distribution {
@@ -39,7 +40,7 @@ struct Reader {
     std::size_t count = 0;
     bytes(&count, sizeof(count));
     require(count);
-    list.resize(count);
+    system::resize_large(list, count);
   }
   static Structure& structure_of(Subtree& subtree) {
     const auto structure = std::make_shared<Structure>();
@@ -91,7 +92,8 @@ Offset packed_size(const Share& share) {
 }
 
 Array<std::byte> pack(const Share& share) {
-  Array<std::byte> bytes(packed_size(share));
+  Array<std::byte> bytes;
+  system::resize_large(bytes, packed_size(share));
   Writer writer{bytes.data()};
   pass_share(writer, share);
   return bytes;

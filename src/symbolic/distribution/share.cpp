@@ -3,6 +3,10 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/given_pattern.hpp"
+#include "core/system.hpp"
+#include "core/system_pages.hpp"
+
 namespace corbel::distribution {
 namespace {
 
@@ -109,13 +113,36 @@ double Share::subtree_flops() const {
   return symmetric ? flops : 2 * flops;
 }
 
-ShareMaker::ShareMaker(const Structure& structure, Distribution distribution)
-    : structure_(structure), distribution_(std::move(distribution)) {
+ShareMaker::ShareMaker(const Structure& structure, Distribution distribution, int threads)
+    : structure_(structure), distribution_(std::move(distribution)), threads_(threads) {
   const auto values = static_cast<Offset>(structure.slots.size());
   sources_.reset(std::ssize(structure.entries), values);
-  for (Offset k = 0; k < values; ++k) {
+  system::fault_in(sources_.data(), sources_.size_bytes(), threads_);
+  parallel_for(threads_, values, entry_grain, [&](Offset k) {
     if (structure.slots[k] != none) sources_.set(structure.slots[k], k);
+  });
+}
+
+Offset ShareMaker::entry_count(const Distribution::Bundle& bundle) const {
+  Offset count = 0;
+  for (const Index root : bundle.roots) {
+    count += structure_.entry_starts[structure_.pivot_starts[root + 1]] -
+             structure_.entry_starts[structure_.pivot_starts[distribution_.first_descendant[root]]];
   }
+  return count;
+}
+
+Offset ShareMaker::most_sources(int rank) const {
+  Offset count = 0;
+  for (const Distribution::Bundle& bundle : distribution_.bundles) {
+    if (bundle.rank == rank) count += entry_count(bundle);
+  }
+  for (const Distribution::Top& top : distribution_.top) {
+    if (!top.grid.contains(rank)) continue;
+    count += structure_.entry_starts[structure_.pivot_starts[top.front + 1]] -
+             structure_.entry_starts[structure_.pivot_starts[top.front]];
+  }
+  return count;
 }
 
 Share ShareMaker::share(int rank) const {
@@ -124,6 +151,8 @@ Share ShareMaker::share(int rank) const {
   share.ranks = distribution_.ranks;
   share.n = structure_.n;
   share.symmetric = structure_.symmetric;
+  share.sources.reserve(most_sources(rank));
+  system::prefer_huge_pages(share.sources.data(), share.sources.capacity() * sizeof(Offset));
 
   const std::vector<Distribution::Top>& top = distribution_.top;
   Array<Index> own_index(top.size());
@@ -165,9 +194,11 @@ Subtree ShareMaker::take_subtree(const Distribution::Bundle& bundle, Index paren
     const Index end = structure_.pivot_starts[root + 1];
     append_range(subtree.positions, begin, end);
     append_range(share.positions, begin, end);
-    for (Offset e = structure_.entry_starts[begin]; e < structure_.entry_starts[end]; ++e) {
-      share.sources.push_back(sources_[e]);
-    }
+    const Offset first = structure_.entry_starts[begin];
+    const Offset count = structure_.entry_starts[end] - first;
+    share.sources.resize(share.sources.size() + count);
+    const auto added = std::span(share.sources).last(count);
+    parallel_for(threads_, count, entry_grain, [&](Offset e) { added[e] = sources_[first + e]; });
   }
   const Array<Index> border = united(structure_, bundle.roots, structure_.update_positions);
   subtree.positions.insert(subtree.positions.end(), border.begin(), border.end());
@@ -176,6 +207,7 @@ Subtree ShareMaker::take_subtree(const Distribution::Bundle& bundle, Index paren
   part->n = static_cast<Index>(subtree.positions.size());
   part->border = static_cast<Index>(border.size());
   part->symmetric = structure_.symmetric;
+  system::reserve_faulted(part->entries, entry_count(bundle), threads_);
   SubtreeCopier copier(structure_, border, *part);
   for (const Index root : bundle.roots) copier.add(distribution_.first_descendant[root], root);
   copier.finish();

@@ -76,17 +76,22 @@ struct Share {
 /// Cuts a Structure, which must outlive it, into shares, one at a time.
 class ShareMaker {
  public:
-  ShareMaker(const Structure& structure, Distribution distribution);
+  ShareMaker(const Structure& structure, Distribution distribution, int threads = 1);
 
   [[nodiscard]] Share share(int rank) const;
 
  private:
+  /// The entries of A in the bundle's subtrees.
+  [[nodiscard]] Offset entry_count(const Distribution::Bundle& bundle) const;
+  /// No fewer than the rank's sources.
+  [[nodiscard]] Offset most_sources(int rank) const;
   // These two add to the share's sources and positions.
   Subtree take_subtree(const Distribution::Bundle& bundle, Index parent, Share& share) const;
   void fill_front(const Distribution::Top& top, Index parent, TopFront& front, Share& share) const;
 
   const Structure& structure_;
   Distribution distribution_;
+  int threads_;
   OffsetArray sources_;  ///< the inverse of Structure::slots
 };
 
