@@ -10,9 +10,8 @@ int main(int argc, char** argv) try {
   using namespace corbel::bench;
   const std::string what = argc > 1 ? argv[1] : "";
   const std::vector<std::string> rest(argv + std::min(argc, 2), argv + argc);
-  const bool portable = rest == std::vector<std::string>{"--portable"};
   std::function<void()> run;
-  if (what == "matmul" && (rest.empty() || portable)) run = [&] { compare_matmul(!portable); };
+  if (what == "matmul") run = [&] { compare_matmul(rest); };
   if (what == "gemv" && rest.empty()) run = compare_gemv;
   if (what == "spmv") run = [&] { compare_spmv(rest); };
   if (what == "solve" && rest.size() <= 1) {
@@ -20,7 +19,8 @@ int main(int argc, char** argv) try {
   }
   if (!run) {
     std::fprintf(stderr,
-                 "Usage: %s matmul [--portable] | gemv | spmv [FILE|FOLDER]... | solve [N]\n",
+                 "Usage: %s matmul [--all] [--portable] [--update] [MxNxK]...\n"
+                 "       | gemv | spmv [FILE|FOLDER]... | solve [N]\n",
                  argv[0]);
     return 2;
   }

@@ -55,27 +55,34 @@ std::vector<double> Memory::read(Element type) const {
   return numbers;
 }
 
-double seconds_on_card(const std::function<void()>& work) {
-  constexpr double burst_seconds = 0.01;
+double seconds_of(const std::function<void()>& work, CUstream_st* stream) {
   cudaEvent_t start = nullptr;
   cudaEvent_t stop = nullptr;
   REQUIRE(cudaEventCreate(&start));
   REQUIRE(cudaEventCreate(&stop));
+  REQUIRE(cudaEventRecord(start, stream));
+  work();
+  REQUIRE(cudaEventRecord(stop, stream));
+  REQUIRE(cudaEventSynchronize(stop));
+  float milliseconds = 0;
+  REQUIRE(cudaEventElapsedTime(&milliseconds, start, stop));
+  cudaEventDestroy(start);
+  cudaEventDestroy(stop);
+  return 1e-3 * milliseconds;
+}
+
+double seconds_on_card(const std::function<void()>& work) {
+  constexpr double burst_seconds = 0.01;
   const auto burst = [&](int calls) {
-    REQUIRE(cudaEventRecord(start));
-    for (int k = 0; k < calls; ++k) work();
-    REQUIRE(cudaEventRecord(stop));
-    REQUIRE(cudaEventSynchronize(stop));
-    float milliseconds = 0;
-    REQUIRE(cudaEventElapsedTime(&milliseconds, start, stop));
-    return 1e-3 * milliseconds;
+    return seconds_of(
+        [&] {
+          for (int k = 0; k < calls; ++k) work();
+        },
+        nullptr);
   };
   burst(1);
   const int calls = static_cast<int>(std::clamp(burst_seconds / burst(1), 1.0, 500.0));
-  const double seconds = median_of({.most = 5}, [&] { return burst(calls); });
-  cudaEventDestroy(start);
-  cudaEventDestroy(stop);
-  return seconds / calls;
+  return median_of({.most = 5}, [&] { return burst(calls); }) / calls;
 }
 
 void require_agreement(const std::vector<double>& ours, const std::vector<double>& theirs,

@@ -42,6 +42,8 @@ class Memory {
 
 int bytes_of(Element type);
 
+/// The seconds that the card takes over what `work` enqueues.
+double seconds_of(const std::function<void()>& work, CUstream_st* stream);
 /// The median seconds of a call, over bursts on the default stream that take some milliseconds.
 double seconds_on_card(const std::function<void()>& work);
 
@@ -52,7 +54,7 @@ void require_agreement(const std::vector<double>& ours, const std::vector<double
 /// Prints the geometric mean and the least of some speed ratios.
 void print_summary(const std::string& title, const std::vector<double>& ratios);
 
-void compare_matmul(bool with_hopper);
+void compare_matmul(std::span<const std::string> arguments);
 void compare_gemv();
 void compare_spmv(std::span<const std::string> sources);
 void compare_solve(int n);

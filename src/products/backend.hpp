@@ -40,8 +40,9 @@ class Backend {
   /// The time that the device spends on what `work` enqueues.
   virtual double seconds(const std::function<void()>& work) = 0;
 
-  /// Writes each tile to its slot of D, and returns the size of cluster that ran.
-  virtual int gemm(const Gemm& gemm, const MatmulConfiguration& configuration) = 0;
+  /// Writes each tile to its slot of D, or the sum of its parts if `adds_in_cluster`. Returns
+  /// false, with D untouched, if a cluster of several blocks cannot launch.
+  virtual bool gemm(const Gemm& gemm, const MatmulConfiguration& configuration) = 0;
   /// D = epilogue(the sum of `parts` slots of `sums`, in order).
   virtual void add_parts(const Gemm& gemm, const MatmulInput& sums, int parts) = 0;
   virtual void weigh(const Weighing& weighing) = 0;

@@ -5,9 +5,6 @@
 
 namespace corbel::products {
 
-/// The Hopper kernels have not run on a card. Until they have, they run only when pinned.
-inline constexpr bool heuristic_may_choose_hopper = false;
-
 /// Whether a card multiplies these factors on tensor cores, and not on the solver's tile kernel.
 inline bool uses_tensor_cores(const Card& card, const Gemm& gemm) {
   const Element type = gemm.left.type;
@@ -17,7 +14,8 @@ inline bool uses_tensor_cores(const Card& card, const Gemm& gemm) {
   return card.capability >= 80 || (type != Element::bf16 && gemm.arithmetic != Arithmetic::tf32);
 }
 
-/// The heuristic's choice. It depends on the shape, the types and the generation of the card.
+/// The heuristic's choice. It depends on the shape, the types and the generation of the card, and
+/// only its cluster on the cap.
 MatmulConfiguration choose_configuration(const Card& card, const Gemm& gemm, int largest_cluster);
 
 /// That choice, and then the others by their predicted times.

@@ -60,21 +60,27 @@ Engine::Engine(Device device, const ProductOptions& options)
 Engine::Engine(std::unique_ptr<Backend> backend) : backend_(std::move(backend)) {}
 
 MatmulConfiguration Engine::choose(const Gemm& gemm, int largest_cluster) {
-  const std::tuple question{gemm.d.rows,    gemm.d.columns,  gemm.depth(),   gemm.batch,
-                            gemm.left.type, gemm.arithmetic, largest_cluster};
+  const std::tuple question{gemm.d.rows,    gemm.d.columns,  gemm.depth(),        gemm.batch,
+                            gemm.left.type, gemm.arithmetic, gemm.result_bytes(), largest_cluster};
   if (question != last_question_)
     last_choice_ = choose_configuration(backend_->card(), gemm, largest_cluster);
   last_question_ = question;
   return last_choice_;
 }
 
-int Engine::multiply(const Gemm& gemm, const MatmulConfiguration& configuration,
+int Engine::multiply(const Gemm& gemm, MatmulConfiguration configuration,
                      const char* verified_rows) {
   if (gemm.depth() == 0) {
     backend_->add_parts(gemm, {.type = sum_type(gemm.left.type)}, 0);
-    return configuration.cluster;
+  } else {
+    while (!try_to_multiply(gemm, configuration, verified_rows)) configuration.cluster /= 2;
   }
-  int parts = configuration.splits;
+  return configuration.cluster;
+}
+
+bool Engine::try_to_multiply(const Gemm& gemm, const MatmulConfiguration& configuration,
+                             const char* verified_rows) {
+  int parts = stored_parts(configuration);
   if (parts == 1 && verified_rows == nullptr) return backend_->gemm(gemm, configuration);
 
   const Element type = sum_type(gemm.left.type);
@@ -88,13 +94,13 @@ int Engine::multiply(const Gemm& gemm, const MatmulConfiguration& configuration,
                   .arithmetic = gemm.arithmetic};
   // All bits set is a NaN, so that an entry which is never written cannot pass.
   if (verified_rows != nullptr) backend_->fill(bare.d.data, 0xff, bytes);
-  const int cluster = backend_->gemm(bare, configuration);
+  if (!backend_->gemm(bare, configuration)) return false;
   if (verified_rows != nullptr) {
     if (parts > 1) backend_->add_parts(bare, bare.d, std::exchange(parts, 1));
     verify(bare, verified_rows);
   }
   backend_->add_parts(gemm, bare.d, parts);
-  return cluster;
+  return true;
 }
 
 void Engine::multiply(const Gemm& gemm) { multiply(gemm, choose(gemm, 0)); }

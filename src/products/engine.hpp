@@ -46,7 +46,7 @@ class Engine {
   [[nodiscard]] MatmulConfiguration choose(const Gemm& gemm, int largest_cluster);
   /// Computes a product, and returns the size of cluster that ran. Unless `verified_rows` is null,
   /// D is written only once left · rightᵀ has passed `verify`.
-  int multiply(const Gemm& gemm, const MatmulConfiguration& configuration,
+  int multiply(const Gemm& gemm, MatmulConfiguration configuration,
                const char* verified_rows = nullptr);
   /// By the heuristic's choice.
   void multiply(const Gemm& gemm);
@@ -59,11 +59,15 @@ class Engine {
   void multiply(StridedView<const void> a, VectorTask task);
 
  private:
+  /// False if the cluster cannot launch.
+  bool try_to_multiply(const Gemm& gemm, const MatmulConfiguration& configuration,
+                       const char* verified_rows);
+
   std::unique_ptr<Backend> backend_;
   Staging staging_{*backend_};
   Workspace parts_{*backend_};
   Workspace checksums_{*backend_};
-  std::optional<std::tuple<Offset, Offset, Offset, Offset, Element, Arithmetic, int>>
+  std::optional<std::tuple<Offset, Offset, Offset, Offset, Element, Arithmetic, int, int>>
       last_question_;
   MatmulConfiguration last_choice_;
 };

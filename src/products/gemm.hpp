@@ -37,6 +37,10 @@ struct Gemm {
   [[nodiscard]] constexpr Offset depth() const {
     return left.columns * (arithmetic == Arithmetic::split_f16 ? 3 : 1);
   }
+  /// Those of C and D, for each entry.
+  [[nodiscard]] int result_bytes() const {
+    return bytes_of(d.type) + (beta != 0 ? bytes_of(c.type) : 0);
+  }
 };
 
 template <class Void>
@@ -83,7 +87,36 @@ template <class Sum>
 CORBEL_INLINE Sum gelu(Sum x) {
   constexpr auto root_of_8_over_pi = static_cast<Sum>(1.5957691216057308);
   const Sum cubic = x * std::fma(static_cast<Sum>(0.044715), x * x, Sum{1});
+#ifdef __CUDA_ARCH__
+  if constexpr (sizeof(Sum) == 4) {
+    // These are good to two units in the last place, and take a third of the instructions.
+    constexpr float to_base_2 = -root_of_8_over_pi * 1.442695041F;
+    float power;
+    float logistic;
+    asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(power) : "f"(to_base_2 * cubic));
+    asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(logistic) : "f"(1 + power));
+    return __fmul_rn(x, logistic);
+  }
+#endif
   return x / (1 + std::exp(-root_of_8_over_pi * cubic));
+}
+
+/// The most blocks that CUDA promises a cluster.
+inline constexpr int largest_hopper_cluster = 8;
+
+/// Whether a cluster's blocks are the parts of one tile, which they add up among themselves.
+constexpr bool adds_in_cluster(const MatmulConfiguration& configuration) {
+  return configuration.cluster > 1 && configuration.cluster == configuration.splits;
+}
+
+/// The parts that are stored for a second pass to add, or 1.
+constexpr int stored_parts(const MatmulConfiguration& configuration) {
+  return adds_in_cluster(configuration) ? 1 : configuration.splits;
+}
+
+/// The blocks of a cluster that lie one below another, and share the right factor.
+constexpr int sharers_of(const MatmulConfiguration& configuration) {
+  return adds_in_cluster(configuration) ? 1 : configuration.cluster;
 }
 
 /// The work of one thread block or CPU task.

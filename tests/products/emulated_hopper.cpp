@@ -25,14 +25,24 @@ struct Queued {
   int group;
 };
 
+struct Store {
+  Boxes map;
+  unsigned from;
+  int x;
+  int y;
+  int z;
+  bool add;
+};
+
 struct Warp {
+  std::vector<Store> stores;  ///< of its first lane
   std::vector<Queued> queues[warp_size];
   int groups[warp_size] = {};
 };
 
 struct Block {
   char* memory = nullptr;
-  /// Barriers of the cluster. After the second a block is gone.
+  /// Barriers of the cluster. After the second a block may be gone.
   int reached = 0;
   int passed = 0;
   std::vector<Warp> warps;
@@ -45,7 +55,8 @@ unsigned own_rank() { return blockIdx.x % cluster_size; }
 Block& block_of(unsigned rank) { return grid[blockIdx.x - own_rank() + rank]; }
 
 char* place(unsigned address, unsigned rank) {
-  if (rank >= cluster_size || block_of(rank).passed > 1 || block_of(rank).memory == nullptr) {
+  if (rank != own_rank() &&
+      (rank >= cluster_size || block_of(rank).reached < 1 || block_of(rank).passed > 1)) {
     fail("an access to a block that is not running");
   }
   return block_of(rank).memory + address % (1U << rank_shift) - first_address;
@@ -103,7 +114,31 @@ void multiply(Warp& warp, std::size_t index) {
 
 Warp& own_warp() { return grid[blockIdx.x].warps[warp_index()]; }
 
+void write(const Store& store) {
+  const auto& [map, from, x, y, z, add] = store;
+  const int bytes = map.element_bytes;
+  for (int offset = 0; offset < map.box_lines * line_bytes; offset += bytes) {
+    const Offset line = Offset{y} + offset / line_bytes;
+    const Offset element = Offset{x} + offset % line_bytes / bytes;
+    if (line >= map.lines || element >= map.length || z >= map.batch) continue;
+    const char* value = place(swizzled(from + offset), own_rank());
+    char* to = static_cast<char*>(const_cast<void*>(map.data)) + z * map.batch_pitch +
+               line * map.pitch + element * bytes;
+    if (add) {
+      *reinterpret_cast<float*>(to) += *reinterpret_cast<const float*>(value);
+    } else {
+      std::memcpy(to, value, bytes);
+    }
+  }
+}
+
 }  // namespace
+
+unsigned long long current_context() {
+  int multiprocessors = 0;
+  cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, 0);
+  return multiprocessors;
+}
 
 cudaError_t encode(TensorMap& map, const Boxes& boxes) {
   map = boxes;
@@ -128,7 +163,14 @@ unsigned shared_address(const void* pointer) {
          (static_cast<const char*>(pointer) - block.memory + first_address);
 }
 
-void sync_cluster() {
+int rank_in_cluster() { return static_cast<int>(own_rank()); }
+
+void send_to_block(unsigned to, unsigned barrier, unsigned rank, const Run<float, 4>& run) {
+  store_run(reinterpret_cast<float*>(place(to, rank)), run);
+  count(barrier, rank, 0, -int{sizeof run});
+}
+
+void meet_cluster() {
   __syncthreads();
   if (threadIdx.x == 0) {
     const int turn = grid[blockIdx.x].passed + 1;
@@ -148,7 +190,10 @@ void initialize_barrier(unsigned barrier, int arrivals) {
 }
 
 void arrive_expecting(unsigned barrier, int bytes) { count(barrier, own_rank(), 1, bytes); }
-void arrive_in_block(unsigned barrier, unsigned rank) { count(barrier, rank, 1, 0); }
+
+void arrive_in_block(unsigned barrier, unsigned rank, bool really) {
+  if (really) count(barrier, rank, 1, 0);
+}
 
 void await_phase(unsigned barrier, unsigned parity) {
   while (reinterpret_cast<Barrier*>(place(barrier, own_rank()))->parity == parity)
@@ -174,6 +219,18 @@ void load_box(const TensorMap& map, unsigned to, unsigned barrier, int x, int y,
           std::min<Offset>(real, 16));
     }
     count(barrier, rank, 0, -map.box_lines * line_bytes);
+  }
+}
+
+void store_box(const TensorMap& map, unsigned from, int x, int y, int z, bool add) {
+  if (from % 1024 != 0 || lane_index() != 0) fail("a misaligned box, or another lane's");
+  own_warp().stores.push_back({map, from, x, y, z, add});
+}
+
+void finish_stores(int pending) {
+  std::vector<Store>& stores = own_warp().stores;
+  for (; lane_index() == 0 && std::ssize(stores) > pending; stores.erase(stores.begin())) {
+    write(stores.front());
   }
 }
 

@@ -53,7 +53,7 @@ TEST(EmulatedProducts, AClusterGivesWayToTheCapAndToTheShare) {
     placed.product.configuration = {MatmulKernel::hopper, 128, 64, 1, 4};
     Multiplier multiplier({.largest_cluster = cap});
     for (const auto& listed : multiplier.candidates(placed.product)) {
-      EXPECT_LE(listed.cluster, cap == 0 ? 4 : cap);
+      EXPECT_LE(listed.cluster, cap == 0 ? 8 : cap);
     }
     const int cluster = multiplier.matmul(placed.product).cluster;
     problem.expect_result(placed.d.read());

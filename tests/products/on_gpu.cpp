@@ -10,7 +10,7 @@
 #include <gtest/gtest.h>
 
 #include "core/system.hpp"
-#include "products/places.hpp"
+#include "products/matmul_problem.hpp"
 
 namespace corbel::test {
 namespace {
@@ -88,6 +88,48 @@ TEST(SparseSolverOnShares, GivesTheSameBits) {
       }
     });
   }
+}
+
+/// Hopper's kernels start before the one ahead of them has ended. Each of these products reads what
+/// the last one wrote, and overwrites what it read, on a stream or in a graph.
+TEST(MatmulOnShares, AChainOfProductsKeepsItsOrder) {
+  constexpr int n = 512;
+  constexpr int links = 20;
+  const MatmulProblem problem(
+      {.m = n, .n = n, .k = n, .input = Element::bf16, .output = Element::bf16, .alpha = 0.07});
+  for_each_place([&](const Place& place) {
+    cudaStream_t stream = place.options.stream;
+    const PlacedMatmul placed(place, problem);
+    Multiplier multiplier(place.options);
+    const auto chain = [&](bool waits) {
+      Matmul product = placed.product;
+      for (int link = 0; link < links; ++link) {
+        product.a.data = (link % 2 == 0 ? placed.a : placed.d).data();
+        product.d.data = (link % 2 == 0 ? placed.d : placed.a).data();
+        multiplier.matmul(product);
+        if (waits) cudaStreamSynchronize(stream);
+      }
+    };
+    const auto take_result = [&] {
+      const std::vector<char> bytes = placed.a.read();
+      expect_same_bits(place, "the chain", bytes.data(), bytes.size());
+      placed.a.write(problem.a.bytes.data());
+    };
+    for (const bool waits : {true, false}) {
+      chain(waits);
+      take_result();
+    }
+    cudaGraph_t graph = nullptr;
+    cudaGraphExec_t ready = nullptr;
+    ASSERT_EQ(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal), cudaSuccess);
+    chain(false);
+    ASSERT_EQ(cudaStreamEndCapture(stream, &graph), cudaSuccess);
+    ASSERT_EQ(cudaGraphInstantiate(&ready, graph, 0), cudaSuccess);
+    EXPECT_EQ(cudaGraphLaunch(ready, stream), cudaSuccess);
+    take_result();
+    cudaGraphExecDestroy(ready);
+    cudaGraphDestroy(graph);
+  });
 }
 
 }  // namespace

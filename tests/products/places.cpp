@@ -24,13 +24,19 @@ Placed::Placed(const Place& place, const void* host, std::size_t bytes)
 
 void Placed::read_into(void* host) const { cuda::copy_bytes(host, memory_.get(), bytes_, stream_); }
 
-void expect_same_bits(const Place& place, const std::string& name, const void* data,
+void Placed::write(const void* host) const {
+  cuda::copy_bytes(memory_.get(), host, bytes_, stream_);
+}
+
+bool expect_same_bits(const Place& place, const std::string& name, const void* data,
                       std::size_t bytes) {
   static std::map<std::string, std::size_t> known;
   const std::size_t hash = std::hash<std::string_view>{}({static_cast<const char*>(data), bytes});
   const std::string key = testing::UnitTest::GetInstance()->current_test_info()->name() +
                           std::to_string(place.family) + name;
-  EXPECT_EQ(known.emplace(key, hash).first->second, hash) << name << " gave other bits before";
+  const auto [first, is_new] = known.emplace(key, hash);
+  EXPECT_EQ(first->second, hash) << name << " gave other bits before";
+  return !is_new && first->second == hash;
 }
 
 void expect_error(Status status, const char* words, const std::function<void()>& work) {

@@ -40,6 +40,7 @@ class Placed {
     read_into(host.data());
     return host;
   }
+  void write(const void* host) const;
 
  private:
   void read_into(void* host) const;
@@ -49,8 +50,9 @@ class Placed {
   std::shared_ptr<void> memory_;
 };
 
-/// Fails unless the bytes equal those first given under this name in the place's family.
-void expect_same_bits(const Place& place, const std::string& name, const void* data,
+/// Fails unless the bytes equal those first given under this name in the place's family. Returns
+/// whether they were given before.
+bool expect_same_bits(const Place& place, const std::string& name, const void* data,
                       std::size_t bytes);
 
 /// Fails unless the work throws an error of this status whose message holds the words.

@@ -61,9 +61,9 @@ class CpuBackend final : public Backend {
     return stopwatch.seconds();
   }
 
-  int gemm(const Gemm& gemm, const MatmulConfiguration& configuration) override {
+  bool gemm(const Gemm& gemm, const MatmulConfiguration& configuration) override {
     host::gemm(gemm, configuration, options_.threads);
-    return 1;
+    return true;
   }
   void add_parts(const Gemm& gemm, const MatmulInput& sums, int parts) override {
     host::add_parts(gemm, sums, parts, options_.threads);

@@ -102,7 +102,7 @@ class GpuBackend final : public Backend {
     return 1e-3 * milliseconds;
   }
 
-  int gemm(const Gemm& gemm, const MatmulConfiguration& configuration) override {
+  bool gemm(const Gemm& gemm, const MatmulConfiguration& configuration) override {
     const DeviceScope scope(context_.device());
     return gpu::enqueue_gemm(card_, gemm, configuration, gemm_rooms_, stream_);
   }

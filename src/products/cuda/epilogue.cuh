@@ -18,9 +18,8 @@ CORBEL_DEVICE void finish_entry(const Gemm& gemm, const Scales<Sum>& scales, Off
   const auto read = [&](const MatmulInput& term) {
     return load_element<Sum>(term.data, term.type, place_of(term, slot, i, j));
   };
-  Sum addend = gemm.bias.data != nullptr ? read(gemm.bias) : 0;
-  if (gemm.c.data != nullptr) addend = std::fma(scales.beta, read(gemm.c), addend);
-  Sum value = std::fma(scales.alpha, sum, addend);
+  Sum value = std::fma(scales.alpha, sum, gemm.bias.data != nullptr ? read(gemm.bias) : Sum{0});
+  if (gemm.c.data != nullptr) value = std::fma(scales.beta, read(gemm.c), value);
   if (gemm.activation == Activation::relu) value = relu(value);
   if (gemm.activation == Activation::gelu) value = gelu(value);
   store_element(gemm.d.data, gemm.d.type, place_of(gemm.d, slot, i, j), value * scales.result);
@@ -90,6 +89,12 @@ class Epilogue {
       }
       for_each(values, [&](Sum& value, int r, int e) { value = per_column ? bias[e] : bias[r]; });
     }
+    Values products;
+#pragma unroll
+    for (int r = 0; r < runs; ++r) products[r] = load_run<run>(sums + r * row_step * stride);
+    for_each(values, [&](Sum& value, int r, int e) {
+      value = std::fma(scales_.alpha, products[r].at[e], value);
+    });
     if (gemm_.c.data != nullptr) {
       Values c = {};
       read_runs(c, place_of(gemm_.c, slot, i, j), rows);
@@ -97,12 +102,6 @@ class Epilogue {
         value = std::fma(scales_.beta, c[r].at[e], value);
       });
     }
-    Values products;
-#pragma unroll
-    for (int r = 0; r < runs; ++r) products[r] = load_run<run>(sums + r * row_step * stride);
-    for_each(values, [&](Sum& value, int r, int e) {
-      value = std::fma(scales_.alpha, products[r].at[e], value);
-    });
     if (gemm_.activation == Activation::relu) {
       for_each(values, [](Sum& value, int, int) { value = relu(value); });
     } else if (gemm_.activation == Activation::gelu) {

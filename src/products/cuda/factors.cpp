@@ -8,9 +8,8 @@
 namespace corbel::products::gpu {
 namespace {
 
-/// The tile kernel steps through a stage's columns in 32 bits, and a tensor map's strides have 40.
+/// The tile kernel steps through a stage's columns in 32 bits.
 constexpr Offset largest_tile_stride = Offset{1} << 26;
-constexpr Offset largest_pitch = Offset{1} << 39;
 
 /// Whether each matrix, and each of its rows or columns, starts where a kernel can read.
 bool is_aligned(const MatmulInput& factor) {
@@ -78,8 +77,8 @@ void adapt_for_tile_kernel(TiledGemm& product, GemmRooms& rooms, cudaStream_t st
 
 }  // namespace
 
-int enqueue_gemm(const Card& card, const Gemm& gemm, MatmulConfiguration configuration,
-                 GemmRooms& rooms, cudaStream_t stream) {
+bool enqueue_gemm(const Card& card, const Gemm& gemm, const MatmulConfiguration& configuration,
+                  GemmRooms& rooms, cudaStream_t stream) {
   const char* action = "multiplying matrices";
   const auto [kernel, rows, columns, splits, cluster] = configuration;
   TiledGemm product{gemm, {gemm, rows, columns, splits}};
@@ -88,19 +87,25 @@ int enqueue_gemm(const Card& card, const Gemm& gemm, MatmulConfiguration configu
     const Offset spilled = tile_gemm_workspace(product, card.shared_bytes);
     void* spill = spilled > 0 ? rooms.tiles.reserve(spilled) : nullptr;
     cuda::check(launch_tile_gemm(product, spill, stream), action);
-    return 1;
+    return true;
   }
+  const bool on_hopper = kernel == MatmulKernel::hopper;
+  if (on_hopper && !has_room_for(cluster, rooms.share, stream)) return false;
   const bool split = gemm.arithmetic == Arithmetic::split_f16;
   product.gemm.left = for_tensor_cores(gemm.left, split ? Split::left : Split::whole, kernel,
                                        gemm.batch, rooms.left, stream);
   product.gemm.right = for_tensor_cores(gemm.right, split ? Split::right : Split::whole, kernel,
                                         gemm.batch, rooms.right, stream);
   product.gemm.arithmetic = Arithmetic::plain;
-  cuda::check(kernel == MatmulKernel::hopper
-                  ? launch_hopper_gemm(product.gemm, configuration, stream)
-                  : launch_tensor_gemm(product, rows, stream),
-              action);
-  return configuration.cluster;
+  const cudaError_t status =
+      on_hopper ? launch_hopper_gemm(product.gemm, configuration, rooms.share, stream)
+                : launch_tensor_gemm(product, rows, stream);
+  if (status != cudaSuccess && cluster > 1) {
+    cudaGetLastError();  // If the cluster was not at fault, single blocks will fail too.
+    return false;
+  }
+  cuda::check(status, action);
+  return true;
 }
 
 }  // namespace corbel::products::gpu

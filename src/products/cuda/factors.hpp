@@ -10,10 +10,11 @@ struct GemmRooms {
   Workspace left;
   Workspace right;
   Workspace tiles;
+  HopperShare share{};
 };
 
-/// Enqueues the product, after packing what it must. Returns the size of cluster that ran.
-int enqueue_gemm(const Card& card, const Gemm& gemm, MatmulConfiguration configuration,
-                 GemmRooms& rooms, cudaStream_t stream);
+/// Enqueues the product, after packing what it must. As Backend::gemm.
+bool enqueue_gemm(const Card& card, const Gemm& gemm, const MatmulConfiguration& configuration,
+                  GemmRooms& rooms, cudaStream_t stream);
 
 }  // namespace corbel::products::gpu

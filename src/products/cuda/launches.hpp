@@ -1,6 +1,9 @@
 // Enqueues each kernel of the products. Every grid covers its output by the output's shape alone.
 #pragma once
 
+#include <array>
+#include <optional>
+
 #include <cuda_runtime.h>
 
 #include "kernels/spmv_layout.hpp"
@@ -10,6 +13,8 @@ namespace corbel::products::gpu {
 
 /// Kernels read their factors this many aligned bytes at a time.
 inline constexpr int factor_alignment = 16;
+/// A tensor map's strides have 40 bits.
+inline constexpr Offset largest_pitch = Offset{1} << 39;
 
 /// A product whose factors are aligned, and have a type and layout that its kernel takes.
 struct TiledGemm {
@@ -30,10 +35,20 @@ cudaError_t launch_tensor_gemm(const TiledGemm& product, int tile_size, cudaStre
 /// `spill` has `tile_gemm_workspace` bytes, and is null if those are none.
 cudaError_t launch_tile_gemm(const TiledGemm& product, void* spill, cudaStream_t stream);
 Offset tile_gemm_workspace(const TiledGemm& product, int shared_bytes_limit);
-/// f16 or bf16 in either layout, or 8-bit factors with no gaps along the depth, on sm_90. It halves
-/// `configuration.cluster` until the kernel launches.
-cudaError_t launch_hopper_gemm(const Gemm& gemm, MatmulConfiguration& configuration,
-                               cudaStream_t stream);
+
+/// What one stream's launches have learnt of their context, since asking takes as long as a launch.
+struct HopperShare {
+  unsigned long long context = 0;
+  unsigned prepared_kernels = 0;  ///< a bit for each
+  /// By size of cluster: an estimate of how many can run at once.
+  std::array<std::optional<int>, largest_hopper_cluster + 1> resident{};
+};
+/// False if such clusters cannot start on the stream's share of the card.
+bool has_room_for(int cluster, HopperShare& share, cudaStream_t stream);
+/// f16 or bf16 in either layout, or 8-bit factors with no gaps along the depth, on sm_90.
+/// `has_room_for` comes first.
+cudaError_t launch_hopper_gemm(const Gemm& gemm, const MatmulConfiguration& configuration,
+                               HopperShare& share, cudaStream_t stream);
 
 /// Which factor of an Arithmetic::split_f16 product a packing makes.
 enum class Split { whole, left, right };

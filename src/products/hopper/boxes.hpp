@@ -1,4 +1,4 @@
-// How the tensor memory accelerator sees a factor.
+// How the tensor memory accelerator sees a matrix.
 #pragma once
 
 #include "core/types.hpp"
@@ -19,6 +19,14 @@ struct Boxes {
   Offset pitch;  ///< in bytes, as is the next
   Offset batch_pitch;
   int box_lines;
+};
+
+/// A launch in clusters of `cluster` blocks.
+struct ClusterGrid {
+  int clusters;
+  int cluster;
+  int threads;
+  int shared_bytes;
 };
 
 }  // namespace corbel::products::gpu

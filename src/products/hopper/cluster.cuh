@@ -2,91 +2,58 @@
 // and mean the same place in each block of a cluster. tests/products emulates this file.
 #pragma once
 
-#include <cuda.h>
-
-#include "core/system.hpp"
-#include "products/cuda/device.cuh"
-#include "products/hopper/boxes.hpp"
+#include "products/hopper/driver.cuh"
 
 namespace corbel::products::gpu {
-
-using TensorMap = CUtensorMap;
-
-inline cudaError_t encode(TensorMap& map, const Boxes& boxes) {
-  // A context exists by now, so the driver is loaded. Corbel does not link it.
-  static const auto function = reinterpret_cast<decltype(&cuTensorMapEncodeTiled)>(
-      system::find_loaded_symbol("/libcuda.so", "cuTensorMapEncodeTiled"));
-  if (function == nullptr) return cudaErrorInsufficientDriver;
-  const auto wide = [](Offset count) { return static_cast<cuuint64_t>(count); };
-  const cuuint64_t sizes[] = {wide(boxes.length), wide(boxes.lines), wide(boxes.batch)};
-  const cuuint64_t pitches[] = {wide(boxes.pitch), wide(boxes.batch_pitch)};
-  const cuuint32_t box[] = {static_cast<cuuint32_t>(line_bytes / boxes.element_bytes),
-                            static_cast<cuuint32_t>(boxes.box_lines), 1};
-  const cuuint32_t steps[] = {1, 1, 1};
-  const CUresult result = function(
-      &map,
-      boxes.element_bytes == 1 ? CU_TENSOR_MAP_DATA_TYPE_UINT8 : CU_TENSOR_MAP_DATA_TYPE_UINT16, 3,
-      const_cast<void*>(boxes.data), sizes, pitches, box, steps, CU_TENSOR_MAP_INTERLEAVE_NONE,
-      CU_TENSOR_MAP_SWIZZLE_128B, CU_TENSOR_MAP_L2_PROMOTION_L2_128B,
-      CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
-  return result == CUDA_SUCCESS ? cudaSuccess : cudaErrorInvalidValue;
-}
-
-/// Launches one kernel in clusters of one size.
-template <class Arguments>
-class ClusterLaunch {
- public:
-  ClusterLaunch(void (*kernel)(Arguments), int cluster, int threads, int shared_bytes,
-                cudaStream_t stream)
-      : kernel_(reinterpret_cast<const void*>(kernel)), cluster_(cluster) {
-    attribute_.id = cudaLaunchAttributeClusterDimension;
-    attribute_.val.clusterDim.x = cluster;
-    attribute_.val.clusterDim.y = attribute_.val.clusterDim.z = 1;
-    configuration_ = {dim3(cluster), dim3(threads), static_cast<std::size_t>(shared_bytes),
-                      stream,        &attribute_,   1};
-  }
-  ClusterLaunch(const ClusterLaunch&) = delete;
-  ClusterLaunch& operator=(const ClusterLaunch&) = delete;
-
-  /// Readies the kernel, and estimates how many clusters can run at once.
-  cudaError_t prepare(int& resident) {
-    cudaError_t status = cudaFuncSetAttribute(kernel_, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                              static_cast<int>(configuration_.dynamicSmemBytes));
-    if (status != cudaSuccess) return status;
-    if (cluster_ > 1) return cudaOccupancyMaxActiveClusters(&resident, kernel_, &configuration_);
-    int device = 0;
-    status = cudaGetDevice(&device);
-    if (status != cudaSuccess) return status;
-    return cudaDeviceGetAttribute(&resident, cudaDevAttrMultiProcessorCount, device);
-  }
-
-  cudaError_t run(int clusters, Arguments& arguments) {
-    configuration_.gridDim = dim3(clusters * cluster_);
-    void* pointer = &arguments;
-    return cudaLaunchKernelExC(&configuration_, kernel_, &pointer);
-  }
-
- private:
-  const void* kernel_;
-  int cluster_;
-  cudaLaunchAttribute attribute_{};
-  cudaLaunchConfig_t configuration_{};
-};
 
 CORBEL_DEVICE unsigned shared_address(const void* pointer) {
   return static_cast<unsigned>(__cvta_generic_to_shared(pointer));
 }
 
+CORBEL_DEVICE int rank_in_cluster() {
+  int rank;
+  asm("mov.u32 %0, %%cluster_ctarank;" : "=r"(rank));
+  return rank;
+}
+
+/// True in one lane of a whole warp, and always the same one. The compiler then knows that a tensor
+/// copy has a single set of operands, which makes it several times quicker to start.
+CORBEL_DEVICE bool is_elected() {
+  int elected;
+  asm volatile("{\n .reg .pred p;\n elect.sync _|p, 0xffffffff;\n selp.b32 %0, 1, 0, p;\n}"
+               : "=r"(elected));
+  return elected != 0;
+}
+
+/// Waits until the stream's earlier kernels have ended, and then lets the next one start its
+/// blocks, which wait here in turn. A thread may touch global memory only after this.
+CORBEL_DEVICE void take_turn() {
+  asm volatile("griddepcontrol.wait;\n griddepcontrol.launch_dependents;" ::: "memory");
+}
+
 /// Waits for every thread of the cluster, whose blocks the hardware runs together.
-CORBEL_DEVICE void sync_cluster() {
-  asm volatile("barrier.cluster.arrive;\n barrier.cluster.wait;" ::: "memory");
+CORBEL_DEVICE void meet_cluster() {
+  asm volatile("barrier.cluster.arrive.relaxed;\n barrier.cluster.wait;" ::: "memory");
+}
+
+/// Starts to write four numbers to the cluster's block `rank`, whose barrier counts their bytes.
+CORBEL_DEVICE void send_to_block(unsigned to, unsigned barrier, unsigned rank,
+                                 const Run<float, 4>& run) {
+  asm volatile(
+      "{\n .reg .b32 to, barrier;\n"
+      "mapa.shared::cluster.u32 to, %0, %2;\n"
+      "mapa.shared::cluster.u32 barrier, %1, %2;\n"
+      "st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.v4.f32 "
+      "[to], {%3, %4, %5, %6}, [barrier];\n}" ::"r"(to),
+      "r"(barrier), "r"(rank), "f"(run.at[0]), "f"(run.at[1]), "f"(run.at[2]), "f"(run.at[3])
+      : "memory");
 }
 
 CORBEL_DEVICE void initialize_barrier(unsigned barrier, int arrivals) {
   asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(barrier), "r"(arrivals) : "memory");
 }
 
-/// Makes the next `sync_cluster` show new barriers to the other blocks and to the copy engine.
+/// Makes the next `meet_cluster` show new barriers to the other blocks and to the copy engine.
 CORBEL_DEVICE void publish_barriers() {
   asm volatile("fence.mbarrier_init.release.cluster;\n fence.proxy.async.shared::cta;" ::
                    : "memory");
@@ -98,13 +65,14 @@ CORBEL_DEVICE void arrive_expecting(unsigned barrier, int bytes) {
                : "memory");
 }
 
-/// Arrives at the barrier of the cluster's block `rank`.
-CORBEL_DEVICE void arrive_in_block(unsigned barrier, unsigned rank) {
+/// Arrives at the barrier of the cluster's block `rank`, if `really`. That takes no branch.
+CORBEL_DEVICE void arrive_in_block(unsigned barrier, unsigned rank, bool really) {
   asm volatile(
-      "{\n .reg .b32 remote;\n"
+      "{\n .reg .pred p;\n .reg .b32 remote;\n"
+      "setp.ne.s32 p, %2, 0;\n"
       "mapa.shared::cluster.u32 remote, %0, %1;\n"
-      "mbarrier.arrive.shared::cluster.b64 _, [remote];\n}" ::"r"(barrier),
-      "r"(rank)
+      "@p mbarrier.arrive.shared::cluster.b64 _, [remote];\n}" ::"r"(barrier),
+      "r"(rank), "r"(really ? 1 : 0)
       : "memory");
 }
 
@@ -135,6 +103,10 @@ CORBEL_DEVICE void await_phase(unsigned barrier, unsigned parity) {
       : "memory");
 }
 
+CORBEL_DEVICE void prefetch_map(const TensorMap& map) {
+  asm volatile("prefetch.tensormap [%0];" ::"l"(&map) : "memory");
+}
+
 /// Starts to copy the box whose first element is `x` of line `y` of matrix `z`. It goes to this
 /// block alone, or to the first `blocks` of the cluster, and each one's barrier counts its bytes.
 CORBEL_DEVICE void load_box(const TensorMap& map, unsigned to, unsigned barrier, int x, int y,
@@ -153,6 +125,33 @@ CORBEL_DEVICE void load_box(const TensorMap& map, unsigned to, unsigned barrier,
         "h"(static_cast<unsigned short>((1U << blocks) - 1))
         : "memory");
   }
+}
+
+/// Shows the copy engine what this thread has written to shared memory.
+CORBEL_DEVICE void publish_box() { asm volatile("fence.proxy.async.shared::cta;" ::: "memory"); }
+
+/// Starts to copy a box out, as far as the matrix reaches, or to add it to what is there.
+CORBEL_DEVICE void store_box(const TensorMap& map, unsigned from, int x, int y, int z, bool add) {
+  if (add) {
+    asm volatile(
+        "cp.reduce.async.bulk.tensor.3d.global.shared::cta.add.bulk_group "
+        "[%0, {%2, %3, %4}], [%1];" ::"l"(&map),
+        "r"(from), "r"(x), "r"(y), "r"(z)
+        : "memory");
+  } else {
+    asm volatile(
+        "cp.async.bulk.tensor.3d.global.shared::cta.bulk_group [%0, {%2, %3, %4}], [%1];" ::"l"(
+            &map),
+        "r"(from), "r"(x), "r"(y), "r"(z)
+        : "memory");
+  }
+  asm volatile("cp.async.bulk.commit_group;" ::: "memory");
+}
+
+/// Waits until at most `Pending` of this thread's stores have yet to read their boxes.
+template <int Pending>
+CORBEL_DEVICE void await_stores() {
+  asm volatile("cp.async.bulk.wait_group.read %0;" ::"n"(Pending) : "memory");
 }
 
 }  // namespace corbel::products::gpu

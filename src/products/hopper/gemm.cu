@@ -1,180 +1,165 @@
-// The Hopper kernel. A block has a producer thread, which feeds a ring of stages by tensor copies,
-// and two consumer warpgroups, which multiply a tile of 128 rows by wgmma. The blocks of a cluster
-// lie one below another, and each fetches a share of the right factor for all.
-//
-// Cluster c of G takes tiles c, c + G, c + 2 G, ..., so that one tile's loads overlap the last
-// one's epilogue. That covers every tile for any G, and no cluster waits for another: the estimate
-// of how many can run at once sets G, and so the speed, but never what is computed.
+// Plans the Hopper kernel's shared memory, tensor maps and grid, and launches it.
 #include <algorithm>
 
-#include "products/cuda/epilogue.cuh"
-#include "products/hopper/pipeline.cuh"
+#include "products/hopper/kernel.cuh"
 
 namespace corbel::products::gpu {
 namespace {
 
-constexpr int threads = (group_warps + consumer_warps) * warp_size;
-constexpr int tile_rows = left_slabs * slab_rows;
-/// Of an SM's 65,536 registers, which start out as 168 for each thread.
-constexpr int producer_registers = 40;
-constexpr int consumer_registers = 232;
+constexpr int most_shared_bytes = 227 << 10;
+/// Copies that add do not wait for C. Prefetching it pays only while they are what limits the
+/// speed; over a deeper tile it pushes the factors out of the cache.
+constexpr Offset most_stages_to_prefetch = 8;
 
-template <int Columns>
-constexpr int shared_bytes =
-    swizzle_bytes + Ring<Columns>::bytes + consumer_warps* patch_floats* int{sizeof(float)};
+struct Kernel {
+  Kernel(int columns, int bytes) : number((columns / slab_rows - 1) * 2 + bytes - 1) {}
 
-struct Arguments {
-  TensorMap left_map;
-  TensorMap right_map;
-  Gemm gemm;
-  Tiling tiling;  ///< whose tiles are a cluster's
-  unsigned tiles;
-  int cluster;
+  [[nodiscard]] ClusterLaunch<HopperGemm> launch(const ClusterGrid& grid,
+                                                 cudaStream_t stream) const {
+    constexpr void (*entries[])(HopperGemm) = {
+        hopper_gemm<64, 1>,  hopper_gemm<64, 2>,  hopper_gemm<128, 1>, hopper_gemm<128, 2>,
+        hopper_gemm<192, 1>, hopper_gemm<192, 2>, hopper_gemm<256, 1>, hopper_gemm<256, 2>};
+    return {entries[number], grid, stream};
+  }
+
+  cudaError_t prepare(HopperShare& share) const {
+    if ((share.prepared_kernels >> number & 1) != 0) return cudaSuccess;
+    const cudaError_t status = launch({}, nullptr).allow_shared(most_shared_bytes);
+    if (status == cudaSuccess) share.prepared_kernels |= 1U << number;
+    return status;
+  }
+
+  int number;
 };
 
-constexpr bool is_transposed(const MatmulInput& factor) { return factor.column_stride != 1; }
-
-/// Calls `body(tile, stages)` for each of this block's tiles, which may lie below D's last row.
-template <int Bytes, class Body>
-CORBEL_DEVICE void for_each_tile(const Arguments& g, Body body) {
-#pragma unroll 1
-  for (unsigned index = blockIdx.x / g.cluster; index < g.tiles; index += gridDim.x / g.cluster) {
-    Tile tile = g.tiling[index];
-    tile.row += static_cast<Index>(blockIdx.x % g.cluster) * tile_rows;
-    body(tile, static_cast<int>(pieces(tile.depth, line_bytes / Bytes)));
-  }
-}
-
-template <int Columns, int Bytes>
-CORBEL_DEVICE void produce(const Arguments& g, Ring<Columns> ring) {
-  const int first_line = static_cast<int>(blockIdx.x % g.cluster) * (slab_rows / g.cluster);
-  for_each_tile<Bytes>(g, [&](const Tile& tile, int stages) {
-#pragma unroll 1
-    for (int turn = 0; turn < stages; ++turn) {
-      const Index depth = tile.first_depth + turn * (line_bytes / Bytes);
-      const unsigned barrier = ring.begin_filling();
-      const auto load = [&](const TensorMap& map, const MatmulInput& factor, int slab, Index row,
-                            int line, int blocks) {
-        const bool transposed = is_transposed(factor);
-        load_box(map, ring.slab(slab) + line * line_bytes, barrier, transposed ? row : depth,
-                 (transposed ? depth : row) + line, factor.batch_stride == 0 ? 0 : tile.batch,
-                 blocks);
-      };
-#pragma unroll
-      for (int k = 0; k < left_slabs; ++k) {
-        load(g.left_map, g.gemm.left, k, tile.row + k * slab_rows, 0, 1);
-      }
-#pragma unroll
-      for (int k = 0; k < Columns / slab_rows; ++k) {
-        load(g.right_map, g.gemm.right, left_slabs + k, tile.column + k * slab_rows, first_line,
-             g.cluster);
-      }
-      ring.advance();
-    }
-  });
-}
-
-/// Types and layouts are fields of the instruction. Each has a short loop of its own in one kernel,
-/// which spares compiling the epilogue for each.
-template <int Columns, int Bytes>
-CORBEL_DEVICE void consume(const Arguments& g, Ring<Columns> ring, int warp, float* patch) {
-  const MatmulInput& left = g.gemm.left;
-  const MatmulInput& right = g.gemm.right;
-  const int group = warp / group_warps;
-  for_each_tile<Bytes>(g, [&](const Tile& tile, int stages) {
-    float sums[Columns / 2] = {};
-    if constexpr (Bytes == 1) {
-      with_constants(
-          left.type == Element::e4m3, right.type == Element::e4m3, [&]<class A, class B>(A, B) {
-            sum_8_bits<Form<A::value ? Element::e4m3 : Element::e5m2,
-                            B::value ? Element::e4m3 : Element::e5m2>>(sums, ring, group, stages);
-          });
-    } else {
-      with_constants(is_transposed(left), is_transposed(right), [&]<class A, class B>(A, B) {
-        if (left.type == Element::f16) {
-          sum_16_bits<Form<Element::f16, Element::f16, A::value, B::value>>(sums, ring, group,
-                                                                            stages);
-        } else {
-          sum_16_bits<Form<Element::bf16, Element::bf16, A::value, B::value>>(sums, ring, group,
-                                                                              stages);
-        }
-      });
-    }
-    finish_fragments<1, Columns / 8>(g.gemm, sums, patch, tile.slot, tile.row + warp * patch_rows,
-                                     tile.column);
-  });
-}
-
-template <int Columns, int Bytes>
-__global__ void __launch_bounds__(threads, 1) hopper_gemm(const __grid_constant__ Arguments g) {
-  char* memory = shared_memory<char>();
-  memory += (swizzle_bytes - shared_address(memory) % swizzle_bytes) % swizzle_bytes;
-  const Ring<Columns> ring(shared_address(memory), g.cluster);
-  if (thread_index() == 0) ring.initialize();
-  // The shuffle shows the compiler that all lanes take one branch.
-  const int warp = from_lane(warp_index(), 0) - group_warps;
-  sync_cluster();
-  // No block may leave while another can still arrive at its barriers.
-  if (warp < 0) {
-    keep_only_registers<producer_registers>();
-    if (thread_index() == 0) produce<Columns, Bytes>(g, ring);
-    __syncwarp();
-    sync_cluster();
-  } else {
-    take_registers<consumer_registers>();
-    consume<Columns, Bytes>(
-        g, ring, warp,
-        reinterpret_cast<float*>(memory + Ring<Columns>::bytes) + warp * patch_floats);
-    sync_cluster();
-  }
-}
-
-Boxes boxes_of(const MatmulInput& factor, Offset batch, int box_lines) {
-  const MatmulInput lines = is_transposed(factor) ? factor.transposed() : factor;
-  const int bytes = bytes_of(factor.type);
-  const bool single = factor.batch_stride == 0;
-  return {.data = factor.data,
+/// `count` matrices, whose rows are the lines.
+Boxes boxes_of(const MatmulInput& a, Offset count, int box_lines) {
+  const int bytes = bytes_of(a.type);
+  const bool single = a.batch_stride == 0;
+  return {.data = a.data,
           .element_bytes = bytes,
-          .length = lines.columns,
-          .lines = lines.rows,
-          .batch = single ? 1 : batch,
-          .pitch = lines.row_stride * bytes,
-          .batch_pitch = (single ? lines.row_stride : factor.batch_stride) * bytes,
+          .length = a.columns,
+          .lines = a.rows,
+          .batch = single ? 1 : count,
+          .pitch = a.row_stride * bytes,
+          .batch_pitch = (single ? a.row_stride : a.batch_stride) * bytes,
           .box_lines = box_lines};
 }
 
-template <int Columns>
-cudaError_t launch_in_clusters(const Gemm& gemm, int splits, int cluster, cudaStream_t stream) {
-  const Tiling tiling(gemm, tile_rows * cluster, Columns, splits);
-  if (tiling.count() > INT_MAX) return cudaErrorInvalidConfiguration;
-  ClusterLaunch<Arguments> launch(
-      bytes_of(gemm.left.type) == 1 ? hopper_gemm<Columns, 1> : hopper_gemm<Columns, 2>, cluster,
-      threads, shared_bytes<Columns>, stream);
-  int resident = 0;
-  cudaError_t status = launch.prepare(resident);
-  if (status == cudaSuccess && resident < 1) status = cudaErrorInvalidConfiguration;
-  Arguments g{{}, {}, gemm, tiling, static_cast<unsigned>(tiling.count()), cluster};
-  if (status == cudaSuccess)
-    status = encode(g.left_map, boxes_of(gemm.left, gemm.batch, slab_rows));
-  if (status == cudaSuccess) {
-    status = encode(g.right_map, boxes_of(gemm.right, gemm.batch, slab_rows / cluster));
+/// The lines that a stage gets of a factor. Zeros are slower to make than numbers are to load, so a
+/// short factor gets no more than it has. What lies after them reaches only sums that are not
+/// stored.
+int loaded_lines(const MatmulInput& factor, int rows, int sharers) {
+  if (is_transposed(factor) || sharers > 1) return rows;
+  return static_cast<int>(std::min<Offset>(rows, factor.rows));
+}
+
+Boxes boxes_of_factor(const MatmulInput& factor, Offset batch, int lines, int sharers) {
+  return is_transposed(factor) ? boxes_of(factor.transposed(), batch, slab_rows / sharers)
+                               : boxes_of(factor, batch, lines / sharers);
+}
+
+/// Whether its rows are whole chunks of 16 bytes, in a type that tensor copies deliver.
+bool is_in_chunks(const MatmulInput& a) {
+  const auto fits = [&](Offset count) {
+    return count * bytes_of(a.type) % factor_alignment == 0 &&
+           count * bytes_of(a.type) < largest_pitch;
+  };
+  return bytes_of(a.type) > 1 && a.column_stride == 1 && fits(a.columns) && fits(a.row_stride) &&
+         fits(a.batch_stride) && reinterpret_cast<std::uintptr_t>(a.data) % factor_alignment == 0;
+}
+
+Delivery delivery_of(const Gemm& gemm) {
+  const bool has_c = gemm.c.data != nullptr;
+  if (!is_in_chunks(gemm.d) || (has_c && !is_in_chunks(gemm.c)) || bytes_of(gemm.bias.type) == 1) {
+    return Delivery::general;
   }
-  if (status != cudaSuccess) return status;
-  return launch.run(static_cast<int>(std::min<Offset>(tiling.count(), resident)), g);
+  if (gemm.bias.data != nullptr || gemm.activation != Activation::identity ||
+      gemm.scale_d != nullptr) {
+    return Delivery::activated;
+  }
+  if (!has_c) return Delivery::copied;
+  const bool adds = gemm.c.data == gemm.d.data && gemm.beta == 1 && gemm.d.type == Element::f32;
+  return adds ? Delivery::added : Delivery::activated;
+}
+
+/// Divides shared memory between the boxes of D and a ring for `turns` stages, and returns its
+/// size.
+int plan_memory(HopperGemm& g, int columns, Offset turns) {
+  const int warps = g.ring.groups * group_warps;
+  const bool fits_one_box = columns * bytes_of(g.gemm.d.type) == line_bytes;
+  g.boxes = g.delivery == Delivery::copied && fits_one_box ? 1 : 2;
+  static_assert(patch_floats * sizeof(float) <= 2 * box_bytes);
+  const int beside_ring = swizzle_bytes + warps * g.boxes * box_bytes;
+  const int stage_bytes = g.ring.groups * slab_bytes + columns * line_bytes;
+  // A short ring leaves room for the next kernel's blocks to start.
+  g.ring.stages = static_cast<int>(std::min<Offset>(
+      {(most_shared_bytes - beside_ring) / stage_bytes, RingShape::most_stages, turns + 1}));
+  g.ring.stage_units = stage_bytes / Ring::unit;
+  g.ring_bytes = std::max(g.ring.stages * stage_bytes,
+                          g.parts > 1 ? exchange_bytes(warps, g.parts, columns) : 0);
+  return g.ring_bytes + beside_ring;
 }
 
 }  // namespace
 
-cudaError_t launch_hopper_gemm(const Gemm& gemm, MatmulConfiguration& configuration,
-                               cudaStream_t stream) {
-  const auto attempt = configuration.tile_columns == 256   ? launch_in_clusters<256>
-                       : configuration.tile_columns == 128 ? launch_in_clusters<128>
-                                                           : launch_in_clusters<64>;
-  for (;; configuration.cluster /= 2) {
-    const cudaError_t status = attempt(gemm, configuration.splits, configuration.cluster, stream);
-    if (status == cudaSuccess || configuration.cluster == 1) return status;
-    cudaGetLastError();
+bool has_room_for(int cluster, HopperShare& share, cudaStream_t stream) {
+  if (const auto context = current_context(); context != share.context) share = {context};
+  std::optional<int>& resident = share.resident[cluster];
+  if (!resident) {
+    // Any of the kernels stands for all, if a block takes a whole SM.
+    const Kernel kernel(256, 2);
+    const ClusterGrid grid{1, cluster, block_threads(most_groups, 256), most_shared_bytes};
+    int count = 0;
+    if (kernel.prepare(share) != cudaSuccess ||
+        kernel.launch(grid, stream).count_resident(count) != cudaSuccess) {
+      cudaGetLastError();
+      return cluster == 1;
+    }
+    resident = count;
   }
+  return cluster == 1 || *resident > 0;
+}
+
+cudaError_t launch_hopper_gemm(const Gemm& gemm, const MatmulConfiguration& configuration,
+                               HopperShare& share, cudaStream_t stream) {
+  const auto [kind, rows, columns, splits, cluster] = configuration;
+  const int sharers = sharers_of(configuration);
+  const int parts = cluster / sharers;
+  const Tiling tiling(gemm, rows * sharers, columns, splits);
+  if (tiling.count() > INT_MAX) return cudaErrorInvalidConfiguration;
+  const auto tiles = static_cast<int>(tiling.count() / parts);
+  const int resident = std::max(share.resident[cluster].value_or(1), 1);
+  const int clusters = parts > 1 ? tiles : std::min(tiles, resident);
+  const int bytes = bytes_of(gemm.left.type);
+  const Offset stages = pieces(std::min(gemm.depth(), tiling.part_depth()) * bytes, line_bytes);
+  const int left_lines = loaded_lines(gemm.left, rows, 1);
+  const int right_lines = loaded_lines(gemm.right, columns, sharers);
+  const Delivery delivery = delivery_of(gemm);
+
+  HopperGemm g{.tiling = tiling,
+               .tiles = static_cast<unsigned>(tiles),
+               .parts = parts,
+               .ring = {.groups = rows / slab_rows, .sharers = sharers},
+               .loaded_bytes = {left_lines * line_bytes, right_lines * line_bytes},
+               .delivery = delivery,
+               .prefetches = delivery != Delivery::added || stages <= most_stages_to_prefetch,
+               .gemm = gemm};
+  const ClusterGrid grid{clusters, cluster, block_threads(g.ring.groups, columns),
+                         plan_memory(g, columns, stages * pieces(tiles, clusters))};
+  const Kernel kernel(columns, bytes);
+  cudaError_t status = kernel.prepare(share);
+  if (status == cudaSuccess) {
+    status = encode(g.left_map, boxes_of_factor(gemm.left, gemm.batch, left_lines, 1));
+  }
+  if (status == cudaSuccess) {
+    status = encode(g.right_map, boxes_of_factor(gemm.right, gemm.batch, right_lines, sharers));
+  }
+  if (status == cudaSuccess && delivery != Delivery::general) {
+    status = encode(g.result_map,
+                    boxes_of(gemm.d, gemm.batch * stored_parts(configuration), patch_rows));
+  }
+  return status == cudaSuccess ? kernel.launch(grid, stream).run(g) : status;
 }
 
 }  // namespace corbel::products::gpu

@@ -2,8 +2,8 @@
 //
 // A stage holds each factor as *slabs* of 64 rows: 64 lines of 128 bytes, a line for each row or,
 // if the factor is transposed, for each depth. Its `full` barrier counts the bytes that arrive. Its
-// `empty` barrier counts the consumer warps of the whole cluster, since every block's producer
-// writes a share of the right factor into all of them.
+// `empty` barrier counts the consumer warps of all blocks that share the right factor, since each
+// one's producer writes a part of that into all of them.
 #pragma once
 
 #ifdef __CUDACC__
@@ -17,73 +17,103 @@ namespace corbel::products::gpu {
 
 inline constexpr int slab_rows = 64;
 inline constexpr int slab_bytes = slab_rows * line_bytes;
-/// Each of two warpgroups multiplies one slab of the left factor.
-inline constexpr int left_slabs = 2;
 inline constexpr int group_warps = 4;
-inline constexpr int consumer_warps = left_slabs * group_warps;
+inline constexpr int most_groups = 2;
+/// One for each factor, as a single thread starts copies too slowly for small tiles.
+inline constexpr int producer_warps = 2;
 /// The period of the chunks' permutation, to which slabs are aligned.
 inline constexpr int swizzle_bytes = 8 * line_bytes;
 
-/// One thread's place in the ring.
-template <int Columns>
+struct RingShape {
+  static constexpr int barrier_bytes = 8;
+  static constexpr int most_stages = 12;
+  static constexpr int all_barrier_bytes = 3 * most_stages * barrier_bytes;
+
+  int groups;   ///< of consumers, each of which multiplies one slab of the left factor
+  int sharers;  ///< the blocks that have one right factor
+  int stages = 0;
+  int stage_units = 0;
+};
+
+/// One warp's place in the ring. What a turn needs is kept up to date and not derived, as small
+/// tiles go only as fast as their loops.
 class Ring {
  public:
-  static constexpr int stage_bytes = (left_slabs + Columns / slab_rows) * slab_bytes;
-  /// What fits beside the epilogue's patches.
-  static constexpr int stages = (192 << 10) / stage_bytes;
-  static constexpr int barrier_bytes = 8;
-  static constexpr int bytes = stages * (stage_bytes + 2 * barrier_bytes);
+  /// A matrix descriptor counts this many bytes.
+  static constexpr int unit = 16;
+  static constexpr int slab_units = slab_bytes / unit;
 
-  CORBEL_DEVICE Ring(unsigned start, int cluster) : start_(start), cluster_(cluster) {}
+  CORBEL_DEVICE Ring(const RingShape& shape, unsigned start, unsigned barriers)
+      : shape_(shape),
+        start_(start),
+        // In a cluster, the high bits of an address name the block.
+        first_unit_((start & 0x3ffff) / unit),
+        barriers_(barriers),
+        tells_(lane_index() < shape.sharers),
+        told_block_(tells_ && shape.sharers > 1 ? lane_index() : rank_in_cluster()) {}
 
-  /// One thread calls this, before the cluster's first barrier.
-  CORBEL_DEVICE void initialize() const {
-    for (int stage = 0; stage < stages; ++stage) {
-      initialize_barrier(full(stage), 1);
-      initialize_barrier(empty(stage), consumer_warps * cluster_);
+  /// Every warp calls this before the block's first barrier, since each initialization takes long.
+  CORBEL_DEVICE void initialize(int warp) const {
+    if (!is_elected()) return;
+    initialize_barrier(spare(warp), 1);
+#pragma unroll 1
+    for (int stage = warp; stage < shape_.stages; stage += warp_count()) {
+      const unsigned full = barriers_ + stage * RingShape::barrier_bytes;
+      initialize_barrier(full, producer_warps);
+      initialize_barrier(full + to_empty, shape_.groups * group_warps * shape_.sharers);
     }
     publish_barriers();
   }
 
-  [[nodiscard]] CORBEL_DEVICE int stage() const { return stage_; }
-  [[nodiscard]] CORBEL_DEVICE unsigned slab(int k) const {
-    return start_ + stage_ * stage_bytes + k * slab_bytes;
+  /// The stage's address, and its slabs as descriptors count.
+  [[nodiscard]] CORBEL_DEVICE unsigned address() const {
+    return start_ + (unit_ - first_unit_) * unit;
+  }
+  [[nodiscard]] CORBEL_DEVICE unsigned left(int slab) const { return unit_ + slab * slab_units; }
+  [[nodiscard]] CORBEL_DEVICE unsigned right(int slab) const { return left(shape_.groups + slab); }
+  [[nodiscard]] CORBEL_DEVICE unsigned full() const { return full_; }
+
+  /// A barrier for one arrival, which the ring does not use.
+  [[nodiscard]] CORBEL_DEVICE unsigned spare(int warp) const {
+    return barriers_ + 2 * to_empty + warp * RingShape::barrier_bytes;
   }
 
-  /// Waits for the stage to be free, and returns the barrier for its copies. In the first lap the
-  /// phase before a new barrier's first one counts as ended.
-  [[nodiscard]] CORBEL_DEVICE unsigned begin_filling() const {
-    await_phase(empty(stage_), parity_ ^ 1);
-    arrive_expecting(full(stage_), stage_bytes);
-    return full(stage_);
+  /// In the first lap, the phase before a new barrier's first one counts as ended.
+  CORBEL_DEVICE void await_free() const {
+    await_phase(full_ + to_empty, parity_ ^ 1);
+    __syncwarp();
   }
 
   CORBEL_DEVICE void await_filled() const {
-    await_phase(full(stage_), parity_);
+    await_phase(full_, parity_);
     __syncwarp();
   }
 
-  /// Tells every block that this warp has read a stage.
-  CORBEL_DEVICE void release(int stage) const {
-    if (lane_index() < cluster_) arrive_in_block(empty(stage), lane_index());
-    __syncwarp();
+  /// Tells every block that fills the stage that this warp has read it.
+  CORBEL_DEVICE void release(bool now = true) const {
+    arrive_in_block(full_ + to_empty, told_block_, now && tells_);
   }
 
   CORBEL_DEVICE void advance() {
-    if (++stage_ < stages) return;
-    stage_ = 0;
-    parity_ ^= 1;
+    const bool wraps = --remaining_ == 0;
+    remaining_ = wraps ? shape_.stages : remaining_;
+    unit_ = wraps ? first_unit_ : unit_ + shape_.stage_units;
+    full_ = wraps ? barriers_ : full_ + RingShape::barrier_bytes;
+    parity_ ^= wraps ? 1 : 0;
   }
 
  private:
-  [[nodiscard]] CORBEL_DEVICE unsigned full(int stage) const {
-    return start_ + stages * stage_bytes + stage * barrier_bytes;
-  }
-  [[nodiscard]] CORBEL_DEVICE unsigned empty(int stage) const { return full(stages + stage); }
+  static constexpr int to_empty = RingShape::most_stages * RingShape::barrier_bytes;
 
+  RingShape shape_;
   unsigned start_;
-  int cluster_;
-  int stage_ = 0;
+  unsigned first_unit_;
+  unsigned barriers_;
+  bool tells_;  ///< whether this lane releases stages
+  int told_block_;
+  int remaining_ = shape_.stages;
+  unsigned unit_ = first_unit_;
+  unsigned full_ = barriers_;
   unsigned parity_ = 0;
 };
 
@@ -98,16 +128,15 @@ struct Form {
 /// A stage is this many instructions deep.
 inline constexpr int stage_steps = 4;
 
-/// The matrix descriptor of one step of the slabs at an address. Its fields count 16 bytes.
+/// The matrix descriptor of one step of some slabs. Its fields count 16 bytes.
 template <bool Transposed>
 CORBEL_DEVICE std::uint64_t describe(unsigned slab, int step) {
-  constexpr std::uint64_t to_next_slab = Transposed ? slab_bytes / 16 : 1;  // or else unused
+  constexpr unsigned to_next_slab = Transposed ? slab_bytes / 16 : 1;  // or else unused
   constexpr std::uint64_t to_next_8_lines = swizzle_bytes / 16;
   constexpr std::uint64_t swizzle_of_128_bytes = 1;
   constexpr int step_bytes = (Transposed ? slab_bytes : line_bytes) / stage_steps;
-  // In a cluster, the high bits of an address name the block.
-  const unsigned start = (slab & 0x3ffff) / 16 + step * step_bytes / 16;
-  return swizzle_of_128_bytes << 62 | to_next_8_lines << 32 | to_next_slab << 16 | start;
+  const unsigned first = slab + (to_next_slab << 16);
+  return swizzle_of_128_bytes << 62 | to_next_8_lines << 32 | (first + step * step_bytes / 16);
 }
 
 /// Starts the products of two slabs' whole stage.
@@ -124,46 +153,51 @@ CORBEL_DEVICE void start_stage(float (&sums)[Count], unsigned left, unsigned rig
 
 /// A warpgroup's sums over `stages` stages of 16-bit numbers. One stage's products stay in flight
 /// while it waits for the next.
-template <class Form, int Columns>
-CORBEL_DEVICE void sum_16_bits(float (&sums)[Columns / 2], Ring<Columns>& ring, int group,
-                               int stages) {
-  int previous = 0;
+template <class Form, int Count>
+CORBEL_DEVICE void sum_16_bits(float (&sums)[Count], Ring& ring, int group, int stages) {
+  Ring previous = ring;
   pin(sums);
 #pragma unroll 1
   for (int turn = 0; turn < stages; ++turn) {
     ring.await_filled();
-    start_stage<Form>(sums, ring.slab(group), ring.slab(left_slabs), true);
+    start_stage<Form>(sums, ring.left(group), ring.right(0), true);
     await_products<1>();
-    if (turn > 0) ring.release(previous);
-    previous = ring.stage();
+    previous.release(turn > 0);
+    previous = ring;
     ring.advance();
   }
   await_products<0>();
   pin(sums);
-  ring.release(previous);
+  previous.release();
 }
 
 /// The same for 8-bit numbers. Tensor cores sum those in too few bits, so each stage's products are
 /// added to the sums apart, while the other warpgroup has the tensor cores.
-template <class Form, int Columns>
-CORBEL_DEVICE void sum_8_bits(float (&sums)[Columns / 2], Ring<Columns>& ring, int group,
-                              int stages) {
-  constexpr int width = Columns < 128 ? Columns : 128;  // as many as there are registers for
+template <class Form, int Count>
+CORBEL_DEVICE void sum_8_bits(float (&sums)[Count], Ring& ring, int group, int stages) {
+  constexpr int columns = 2 * Count;
+  constexpr int width = columns < 256 ? columns : 128;  // as many as there are registers for
   float part[width / 2] = {};
+  ring.await_filled();
 #pragma unroll 1
   for (int turn = 0; turn < stages; ++turn) {
-    ring.await_filled();
+    const Ring present = ring;
 #pragma unroll
-    for (int first = 0; first < Columns; first += width) {
+    for (int first = 0; first < columns; first += width) {
+      const bool is_last = first + width == columns;
       pin(part);
-      start_stage<Form>(part, ring.slab(group), ring.slab(left_slabs + first / slab_rows), false);
+      start_stage<Form>(part, present.left(group), present.right(first / slab_rows), false);
+      if (is_last) {
+        // Under the products this wait is free. After them it costs 4% of the speed.
+        ring.advance();
+        if (turn + 1 < stages) ring.await_filled();
+      }
       await_products<0>();
       pin(part);
-      if (first + width == Columns) ring.release(ring.stage());
+      if (is_last) present.release();
 #pragma unroll
       for (int k = 0; k < width / 2; ++k) sums[first / 2 + k] += part[k];
     }
-    ring.advance();
   }
 }
 

@@ -14,6 +14,18 @@ CORBEL_DEVICE void take_registers() {
   asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(Registers));
 }
 
+/// x and y in a 16-bit format, with x in the low half.
+template <Element Type>
+CORBEL_DEVICE unsigned to_pair(float x, float y) {
+  unsigned bits;
+  if constexpr (Type == Element::f16) {
+    asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(bits) : "f"(y), "f"(x));
+  } else {
+    asm("cvt.rn.bf16x2.f32 %0, %1, %2;" : "=r"(bits) : "f"(y), "f"(x));
+  }
+  return bits;
+}
+
 /// Keeps the compiler from moving a use of the sums across this point.
 template <int Count>
 CORBEL_DEVICE void pin(float (&sums)[Count]) {
@@ -40,14 +52,17 @@ CORBEL_DEVICE void await_products() {
 #define CORBEL_SIXTY CORBEL_THIRTY CORBEL_TEN(3) CORBEL_TEN(4) CORBEL_TEN(5)
 #define CORBEL_NAMES_64 CORBEL_THIRTY "%30,%31"
 #define CORBEL_NAMES_128 CORBEL_SIXTY "%60,%61,%62,%63"
-#define CORBEL_NAMES_256                                                              \
-  CORBEL_SIXTY CORBEL_TEN(6) CORBEL_TEN(7) CORBEL_TEN(8) CORBEL_TEN(9) CORBEL_TEN(10) \
+#define CORBEL_NINETY CORBEL_SIXTY CORBEL_TEN(6) CORBEL_TEN(7) CORBEL_TEN(8)
+#define CORBEL_NAMES_192 CORBEL_NINETY "%90,%91,%92,%93,%94,%95"
+#define CORBEL_NAMES_256                     \
+  CORBEL_NINETY CORBEL_TEN(9) CORBEL_TEN(10) \
       CORBEL_TEN(11) "%120,%121,%122,%123,%124,%125,%126,%127"
 #define CORBEL_FOUR(K) "+f"(sums[K]), "+f"(sums[(K) + 1]), "+f"(sums[(K) + 2]), "+f"(sums[(K) + 3])
 #define CORBEL_SIXTEEN(K) \
   CORBEL_FOUR(K), CORBEL_FOUR((K) + 4), CORBEL_FOUR((K) + 8), CORBEL_FOUR((K) + 12)
 #define CORBEL_SUMS_64(K) CORBEL_SIXTEEN(K), CORBEL_SIXTEEN((K) + 16)
 #define CORBEL_SUMS_128(K) CORBEL_SUMS_64(K), CORBEL_SUMS_64((K) + 32)
+#define CORBEL_SUMS_192(K) CORBEL_SUMS_128(K), CORBEL_SUMS_64((K) + 64)
 #define CORBEL_SUMS_256(K) CORBEL_SUMS_128(K), CORBEL_SUMS_128((K) + 64)
 
 #define CORBEL_WGMMA(N, DEPTH, A, B, DESCRIPTORS, ADD, TRANSPOSES)                              \
@@ -73,12 +88,15 @@ CORBEL_DEVICE void await_products() {
 /// rows 16 w on, as fragments of 16 x 8 side by side.
 template <class Form, int Count>
 CORBEL_DEVICE void wgmma(float (&sums)[Count], std::uint64_t left, std::uint64_t right, bool add) {
-  static_assert(Count == 32 || Count == 64 || (Count == 128 && bytes_of(Form::left) == 2));
+  static_assert(Count == 32 || Count == 64 || Count == 96 ||
+                (Count == 128 && bytes_of(Form::left) == 2));
   CORBEL_WGMMA_16_BITS(64, "%32, %33", "%34", "%35, %36")
   CORBEL_WGMMA_16_BITS(128, "%64, %65", "%66", "%67, %68")
+  CORBEL_WGMMA_16_BITS(192, "%96, %97", "%98", "%99, %100")
   CORBEL_WGMMA_16_BITS(256, "%128, %129", "%130", "%131, %132")
   CORBEL_WGMMA_8_BITS(64, "%32, %33", "%34")
   CORBEL_WGMMA_8_BITS(128, "%64, %65", "%66")
+  CORBEL_WGMMA_8_BITS(192, "%96, %97", "%98")
 }
 
 }  // namespace corbel::products::gpu

@@ -1,10 +1,10 @@
 // Every configuration against a reference in long double, with the output poisoned first.
 #include <algorithm>
 #include <cstdlib>
+#include <utility>
 
 #include <gtest/gtest.h>
 
-#include "products/configurations.hpp"
 #include "products/matmul_problem.hpp"
 #include "support/random.hpp"
 
@@ -13,41 +13,61 @@ namespace {
 
 using enum Element;
 
-/// The Hopper kernels can be left out, so that a fault in them does not end the other cases.
-bool is_wanted(const MatmulConfiguration& configuration) {
-  return configuration.kernel != MatmulKernel::hopper ||
-         std::getenv("CORBEL_TEST_NO_HOPPER") == nullptr;
-}
+/// A problem in a place.
+class Trial {
+ public:
+  Trial(const Place& place, const MatmulProblem& problem)
+      : place_(place), problem_(problem), placed_(place, problem), multiplier_(place.options) {}
 
-void run(const Place& place, const MatmulProblem& problem, Multiplier& multiplier,
-         MatmulConfiguration configuration, bool verify = false) {
-  SCOPED_TRACE(to_string(configuration));
-  PlacedMatmul placed(place, problem);
-  placed.product.configuration = configuration;
-  placed.product.verify = verify;
-  const MatmulConfiguration ran = multiplier.matmul(placed.product);
-  const std::vector<char> bytes = placed.d.read();
-  problem.expect_result(bytes);
-  configuration.cluster = ran.cluster;
-  EXPECT_EQ(ran, configuration);
-  configuration.cluster = 1;
-  expect_same_bits(place, problem.name + to_string(configuration), bytes.data(), bytes.size());
-}
+  std::vector<MatmulConfiguration> candidates() { return multiplier_.candidates(placed_.product); }
 
-std::vector<MatmulConfiguration> candidates(const Place& place, const MatmulProblem& problem) {
-  std::vector<MatmulConfiguration> list =
-      Multiplier(place.options).candidates(PlacedMatmul(place, problem).product);
-  EXPECT_TRUE(products::heuristic_may_choose_hopper || list.at(0).kernel != MatmulKernel::hopper);
-  std::erase_if(list, [](const MatmulConfiguration& listed) { return !is_wanted(listed); });
-  return list;
-}
-
-void run_all_candidates(const Place& place, const MatmulProblem& problem) {
-  Multiplier multiplier(place.options);
-  for (const MatmulConfiguration& configuration : candidates(place, problem)) {
-    run(place, problem, multiplier, configuration);
+  /// Each configuration has a D of its own, so that a card is waited for only once. Bits that have
+  /// passed before are not compared with the reference again.
+  void run(const std::vector<MatmulConfiguration>& configurations, bool verify = false) {
+    const std::vector<char>& poison = problem_.d.bytes;
+    const std::size_t pitch = (poison.size() / 16 + 1) * 16;
+    std::vector<char> all(configurations.size() * pitch);
+    for (std::size_t at = 0; at < all.size(); at += pitch) std::ranges::copy(poison, &all[at]);
+    const Placed results(place_, all);
+    Matmul product = placed_.product;
+    product.verify = verify;
+    for (std::size_t k = 0; k < configurations.size(); ++k) {
+      product.d.data = results.data() + k * pitch + problem_.d.byte_of(0, 0, 0);
+      if (problem_.recipe.in_place) product.c.data = product.d.data;
+      product.configuration = configurations[k];
+      MatmulConfiguration ran = multiplier_.matmul(product);
+      EXPECT_LE(std::exchange(ran.cluster, configurations[k].cluster), configurations[k].cluster);
+      EXPECT_EQ(ran, configurations[k]);
+    }
+    all = results.read();
+    const char* bytes = all.data();
+    for (MatmulConfiguration configuration : configurations) {
+      SCOPED_TRACE(to_string(configuration));
+      configuration.cluster = 1;
+      const std::string name = problem_.name + to_string(configuration);
+      if (!expect_same_bits(place_, name, bytes, poison.size())) {
+        problem_.expect_result({bytes, bytes + poison.size()});
+      }
+      bytes += pitch;
+    }
   }
-}
+
+  void run_all() { run(candidates()); }
+
+  /// The emulator has time for only those that are `wanted`.
+  template <class Wanted>
+  void run_some(Wanted wanted, bool verify = false) {
+    std::vector<MatmulConfiguration> list = candidates();
+    if (!place_.is_card) std::erase_if(list, std::not_fn(wanted));
+    run(list, verify);
+  }
+
+ private:
+  const Place& place_;
+  const MatmulProblem& problem_;
+  PlacedMatmul placed_;
+  Multiplier multiplier_;
+};
 
 MatmulRecipe random_recipe(Random& random, Index largest) {
   const auto chance = [&](int count) { return random.below(count) == 0; };
@@ -76,7 +96,7 @@ MatmulRecipe random_recipe(Random& random, Index largest) {
 
 TEST(Matmul, EveryCandidateOnEveryShare) {
   const MatmulProblem problem({.m = 130, .n = 9, .k = 130, .input = bf16, .layouts = 5});
-  for_each_place([&](const Place& place) { run_all_candidates(place, problem); });
+  for_each_place([&](const Place& place) { Trial(place, problem).run_all(); });
 }
 
 /// Tiles that are full, wider than one slab, and more stages deep than a ring has.
@@ -92,17 +112,89 @@ TEST(Matmul, EveryLayoutOfWholeTiles) {
     for_each_place([&](const Place& place) {
       // On few SMs, each of Hopper's blocks takes several tiles.
       if (!place.leads && (layouts != 4 || place.family == 75)) return;
-      Multiplier multiplier(place.options);
-      for (const MatmulConfiguration& next : candidates(place, problem)) {
-        const bool largest =
-            next.tile_columns == (next.kernel == MatmulKernel::portable ? 128 : 256);
-        if (place.is_card || (largest && next.splits == 1 && next.cluster <= 2 &&
-                              (next.kernel != MatmulKernel::portable || layouts < 4))) {
-          run(place, problem, multiplier, next);
-        }
+      Trial(place, problem).run_some([&](const MatmulConfiguration& next) {
+        const bool portable = next.kernel == MatmulKernel::portable;
+        return next.tile_rows == 128 && next.tile_columns == (portable ? 128 : 256) &&
+               next.splits == 1 && next.cluster <= 2 && (!portable || layouts < 4);
+      });
+    });
+  }
+}
+
+/// Hopper writes these by tensor copies, through boxes of shared memory that a warp uses in turn.
+TEST(Matmul, AlignedResultsOfEveryKind) {
+  const MatmulRecipe recipes[] = {
+      {.m = 70, .n = 264, .k = 8, .output = f16, .layouts = 5, .alpha = 0.3},
+      {.m = 20, .n = 264, .k = 8, .input = e4m3, .output = bf16, .layouts = 5, .batch = 2},
+      {.m = 20,
+       .n = 264,
+       .k = 8,
+       .output = bf16,
+       .layouts = 5,
+       .bias = MatmulRecipe::column_bias,
+       .activation = Activation::gelu,
+       .scaled = true},
+      {.m = 21,
+       .n = 36,
+       .k = 8,
+       .layouts = 5,
+       .bias = MatmulRecipe::row_bias,
+       .activation = Activation::relu},
+      {.m = 21,
+       .n = 264,
+       .k = 8,
+       .output = f16,
+       .layouts = 13,
+       .batch = 2,
+       .beta = 2,
+       .bias = MatmulRecipe::column_bias},
+      {.m = 21, .n = 100, .k = 8, .layouts = 5, .beta = -2, .in_place = true},
+      {.m = 36, .n = 21, .k = 8, .layouts = 1, .activation = Activation::relu},
+      {.m = 20, .n = 132, .k = 8, .layouts = 5, .alpha = -1, .beta = 1, .in_place = true}};
+  for (const MatmulRecipe& recipe : recipes) {
+    const MatmulProblem problem(recipe);
+    for_each_place([&](const Place& place) {
+      if (!place.leads) return;
+      Trial trial(place, problem);
+      for (const bool verify : {false, true}) {
+        trial.run_some(
+            [](const auto& next) { return next.tile_columns == 256 && next.cluster == 1; }, verify);
       }
     });
   }
+}
+
+TEST(Matmul, AddingInPlaceKeepsSubnormalNumbers) {
+  const std::vector<std::uint16_t> zeros(64);
+  const std::vector<float> c(64, 1e-42F);
+  for_each_place([&](const Place& place) {
+    const Placed a(place, zeros);
+    const Placed d(place, c);
+    const MatmulInput factor{a.data(), f16, 8, 8};
+    const MatmulOutput sum{d.data(), f32, 8, 8};
+    Multiplier(place.options).matmul({.a = factor, .b = factor, .c = sum, .d = sum, .beta = 1});
+    EXPECT_EQ(d.read<float>(), c);
+  });
+}
+
+TEST(Matmul, AClusterAddsItsPartsAsASecondKernelDoes) {
+  const MatmulProblem problem({.m = 70, .n = 12, .k = 1000, .layouts = 5, .beta = 1});
+  for_each_place([&](const Place& place) {
+    if (place.options.device != Device::gpu || !place.leads) return;
+    Trial(place, problem).run_some([](const MatmulConfiguration& next) {
+      return next.kernel == MatmulKernel::hopper && next.tile_columns == 64 && next.splits >= 4;
+    });
+  });
+}
+
+/// Their blocks share loads, and a second kernel adds the parts.
+TEST(Matmul, PinsWithSplitsAndAClusterOfAnotherSizeRun) {
+  const MatmulProblem problem({.m = 130, .n = 12, .k = 500, .layouts = 5});
+  for_each_place([&](const Place& place) {
+    Trial trial(place, problem);
+    if (trial.candidates()[0].kernel != MatmulKernel::hopper) return;
+    trial.run({{MatmulKernel::hopper, 128, 64, 4, 2}, {MatmulKernel::hopper, 128, 64, 2, 4}});
+  });
 }
 
 TEST(Matmul, TheTileKernelTakesFactorsInPlaceAndPacked) {
@@ -111,7 +203,7 @@ TEST(Matmul, TheTileKernelTakesFactorsInPlaceAndPacked) {
       const MatmulProblem problem(
           {.m = 132, .n = n, .k = 150, .input = type, .layouts = n == 132 ? 2U : 1U});
       for_each_place([&](const Place& place) {
-        if (place.leads) run_all_candidates(place, problem);
+        if (place.leads) Trial(place, problem).run_all();
       });
     }
   }
@@ -127,10 +219,10 @@ TEST(Matmul, RandomShapesTypesLayoutsAndEpilogues) {
     for_each_place([&](const Place& place) {
       // Each place but a leader takes a third of the problems.
       if ((seed + turn++) % 3 != 0 && !place.leads) return;
-      if (place.is_card && place.leads) return run_all_candidates(place, problem);
-      const std::vector<MatmulConfiguration> list = candidates(place, problem);
-      Multiplier multiplier(place.options);
-      run(place, problem, multiplier, list[seed / 2 % list.size()], (seed + turn) % 4 == 0);
+      if (place.is_card && place.leads) return Trial(place, problem).run_all();
+      Trial trial(place, problem);
+      const std::vector<MatmulConfiguration> list = trial.candidates();
+      trial.run({list[seed / 2 % list.size()]}, (seed + turn) % 4 == 0);
     });
   }
 }
@@ -142,6 +234,16 @@ TEST(Matmul, LargeProductsOnACard) {
       {.m = 16, .n = 1000, .k = 2048, .input = bf16, .output = bf16, .layouts = 7},
       {.m = 16, .n = 1000, .k = 2048, .input = e4m3, .output = bf16, .layouts = 1},
       {.m = 1100, .n = 600, .k = 200, .input = bf16, .output = bf16, .layouts = 6},
+      {.m = 600, .n = 520, .k = 200, .alpha = -1, .beta = 1, .in_place = true},
+      {.m = 200,
+       .n = 520,
+       .k = 1100,
+       .output = f16,
+       .batch = 2,
+       .beta = 2,
+       .bias = MatmulRecipe::row_bias,
+       .activation = Activation::gelu,
+       .scaled = true},
       {.m = 300, .n = 260, .k = 1300, .input = e5m2, .second_input = e4m3, .layouts = 5},
       {.m = 300, .n = 260, .k = 700, .input = f32, .tf32 = true},
       {.m = 300, .n = 260, .k = 700, .input = f32},
@@ -152,7 +254,7 @@ TEST(Matmul, LargeProductsOnACard) {
       // The emulator is too slow, and the CPU takes the first alone.
       if (!place.is_card && (place.options.device == Device::gpu || &recipe != recipes)) return;
       if (!problem) problem.emplace(recipe);
-      run_all_candidates(place, *problem);
+      Trial(place, *problem).run_all();
     });
   }
 }
@@ -165,8 +267,8 @@ TEST(Matmul, NothingToMultiplyLeavesTheEpilogue) {
   for_each_place([&](const Place& place) {
     if (!place.leads) return;
     for (const MatmulProblem* problem : {&std::as_const(unread), &shallow, &empty}) {
-      run(place, *problem, *std::make_unique<Multiplier>(place.options),
-          candidates(place, *problem)[0], true);
+      Trial trial(place, *problem);
+      trial.run({trial.candidates()[0]}, true);
     }
   });
 }

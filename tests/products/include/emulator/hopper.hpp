@@ -1,6 +1,6 @@
-// The instructions of products/hopper/cluster.cuh and wgmma.cuh, as the PTX manual describes them.
-// Copies land at once and products read at the last moment, which is the worst case for a stage
-// that is released too early. A cluster's blocks must fit among the emulator's resident ones.
+// The instructions of products/hopper/{driver,cluster,wgmma}.cuh, as the PTX manual describes them.
+// Loads land at once, and products and stores read at the last moment, which is the worst case for
+// memory that is reused too early. A cluster's blocks must fit among the emulator's resident ones.
 #pragma once
 
 #include "products/cuda/device.cuh"
@@ -11,46 +11,64 @@ namespace corbel::products::gpu {
 using TensorMap = Boxes;
 cudaError_t encode(TensorMap& map, const Boxes& boxes);
 
+/// Each emulated card is a context of its own.
+unsigned long long current_context();
 void begin_emulated_launch(int clusters, int cluster);
 
 template <class Arguments>
 class ClusterLaunch {
  public:
-  ClusterLaunch(void (*kernel)(Arguments), int cluster, int threads, int shared_bytes,
-                cudaStream_t stream)
-      : kernel_(kernel),
-        cluster_(cluster),
-        threads_(threads),
-        bytes_(shared_bytes),
-        stream_(stream) {}
+  ClusterLaunch(void (*kernel)(Arguments), const ClusterGrid& grid, cudaStream_t stream)
+      : kernel_(kernel), grid_(grid), stream_(stream) {}
 
-  cudaError_t prepare(int& resident) const {
-    const cudaError_t status = cudaDeviceGetAttribute(&resident, cudaDevAttrMultiProcessorCount, 0);
-    resident /= cluster_;
+  [[nodiscard]] cudaError_t allow_shared(int bytes) const {
+    return cudaFuncSetAttribute(kernel_, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes);
+  }
+
+  cudaError_t count_resident(int& clusters) const {
+    const cudaError_t status = cudaDeviceGetAttribute(&clusters, cudaDevAttrMultiProcessorCount, 0);
+    clusters /= grid_.cluster;
     return status;
   }
 
-  cudaError_t run(int clusters, const Arguments& arguments) const {
-    begin_emulated_launch(clusters, cluster_);
-    return launch_blocks(kernel_, clusters * cluster_, threads_, bytes_, stream_, arguments);
+  [[nodiscard]] cudaError_t run(const Arguments& arguments) const {
+    begin_emulated_launch(grid_.clusters, grid_.cluster);
+    return launch_blocks(kernel_, Offset{grid_.clusters} * grid_.cluster, grid_.threads,
+                         grid_.shared_bytes, stream_, arguments);
   }
 
  private:
   void (*kernel_)(Arguments);
-  int cluster_;
-  int threads_;
-  int bytes_;
+  ClusterGrid grid_;
   cudaStream_t stream_;
 };
 
 unsigned shared_address(const void* pointer);
-void sync_cluster();
+int rank_in_cluster();
+inline bool is_elected() { return lane_index() == 0; }
+inline void take_turn() {}
+void meet_cluster();
+void send_to_block(unsigned to, unsigned barrier, unsigned rank, const Run<float, 4>& run);
 void initialize_barrier(unsigned barrier, int arrivals);
 inline void publish_barriers() {}
 void arrive_expecting(unsigned barrier, int bytes);
-void arrive_in_block(unsigned barrier, unsigned rank);
+void arrive_in_block(unsigned barrier, unsigned rank, bool really);
 void await_phase(unsigned barrier, unsigned parity);
 void load_box(const TensorMap& map, unsigned to, unsigned barrier, int x, int y, int z, int blocks);
+inline void prefetch_map(const TensorMap& /*map*/) {}
+inline void publish_box() {}
+void store_box(const TensorMap& map, unsigned from, int x, int y, int z, bool add);
+void finish_stores(int pending);
+
+template <int Pending>
+void await_stores() {
+  finish_stores(Pending);
+}
+
+template <Element Type>
+unsigned to_pair(float x, float y) {
+  return Type == Element::f16 ? to_f16(x) | to_f16(y) << 16 : to_bf16(x) | to_bf16(y) << 16;
+}
 
 template <int Registers>
 void keep_only_registers() {}
