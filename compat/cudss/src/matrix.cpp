@@ -22,6 +22,10 @@ void check(const Encoding& encoding) {
     }
   }
   const int type = encoding.value_type;
+  // 0.8 has this library's name too, and passes an index type in this place.
+  if (speaks_0_7() && (type == CUDA_R_32I || type == CUDA_R_64I)) {
+    unsupported("the values are integers; if the program was built for 0.8, compile it for 1.0");
+  }
   if (type != CUDA_R_32F && type != CUDA_R_64F && type != CUDA_C_32F && type != CUDA_C_64F) {
     unsupported("the value type is ", type,
                 "; Corbel takes real and complex numbers of 32 and 64 bits, and no double-double");

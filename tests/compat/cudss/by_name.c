@@ -47,6 +47,11 @@ int main(void) {
       CALL(cudssMatrixCreateCsr,
            (void**, int64_t, int64_t, int64_t, void*, void*, void*, void*, int, int, int, int, int),
            &a, 2, 2, 2, offsets, NULL, indices, values, int32, real64, symmetric, upper, 0) == 0);
+  /* A program for 0.8 passes a second index type, and so shifts the rest. */
+  EXPECT(
+      CALL(cudssMatrixCreateCsr,
+           (void**, int64_t, int64_t, int64_t, void*, void*, void*, void*, int, int, int, int, int),
+           &both, 2, 2, 2, offsets, NULL, indices, values, int32, int32, real64, symmetric, upper));
   EXPECT(CALL(cudssMatrixCreateDn, (void**, int64_t, int64_t, int64_t, void*, int, int), &both, 2,
               1, 2, x, real64, 0) == 0);
   EXPECT(CALL(cudssExecute, (void*, int, void*, void*, void*, void*, void*), handle,
