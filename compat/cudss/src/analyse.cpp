@@ -9,11 +9,6 @@
 namespace corbel::cudss {
 namespace {
 
-IndexSpan index_span(const void* data, std::int64_t size, cudaDataType_t type) {
-  if (type == CUDA_R_32I) return {static_cast<const std::int32_t*>(data), size};
-  return {static_cast<const std::int64_t*>(data), size};
-}
-
 Triangle triangle_of(const Encoding& encoding) {
   if (encoding.type == CUDSS_MTYPE_GENERAL || encoding.view == CUDSS_MVIEW_FULL) {
     return Triangle::both;
@@ -94,7 +89,8 @@ Input read_input(const Call& call, System& system) {
   system.tree_levels = static_cast<int>(call.config[CUDSS_CONFIG_ND_NLEVELS]);
   system.shows_scaling = would_cudss_scale(call.config, input.options.kind);
   system.is_asynchronous = environment("CORBEL_CUDSS_ASYNC") == "1" && !is_schur &&
-                           !a.is(CUDSS_MFORMAT_BATCH) && system.entries[0] == a.sizes[0].extent;
+                           !system.processes.are_several() && !a.is(CUDSS_MFORMAT_BATCH) &&
+                           system.entries[0] == a.sizes[0].extent;
   return input;
 }
 
@@ -129,7 +125,6 @@ void analyse(const Call& call, std::optional<Device> device) {
   });
   system.devices = input.options.devices;
   system.memory_limit = input.options.memory_limit;
-  if (system.is_divided()) system.is_asynchronous = false;
 
   const cudaDataType_t type = system.encoding.value_type;
   system.engine =
@@ -138,6 +133,9 @@ void analyse(const Call& call, std::optional<Device> device) {
           : make_engine(type, system.size(), input.options);
   run_analysis(system, input);
   system.device = system.engine->report().device;
+  if (!system.devices.empty()) {
+    system.spare = std::make_unique<Spare>(input.options, input.patterns[0], system.stream);
+  }
   data.system = std::move(system);
 }
 

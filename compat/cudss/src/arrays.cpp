@@ -16,6 +16,11 @@ void* element(const void* array, std::int64_t index, cudaDataType_t type) {
   return static_cast<std::byte*>(const_cast<void*>(array)) + index * size_of(type);
 }
 
+IndexSpan index_span(const void* data, std::int64_t size, cudaDataType_t type) {
+  if (type == CUDA_R_32I) return {static_cast<const std::int32_t*>(data), size};
+  return {static_cast<const std::int64_t*>(data), size};
+}
+
 Bytes fetch(const void* array, std::size_t bytes, cudaStream_t stream) {
   Bytes copy(bytes);
   copy_bytes(copy.data(), array, bytes, stream);

@@ -1,6 +1,8 @@
 // Arrays whose element type is known only at run time, on their way from and to the caller.
 #pragma once
 
+#include <corbel/matrix.hpp>
+
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -18,6 +20,8 @@ inline bool is_complex(cudaDataType_t type) { return type == CUDA_C_32F || type 
 
 /// The address of an element.
 void* element(const void* array, std::int64_t index, cudaDataType_t type);
+
+IndexSpan index_span(const void* data, std::int64_t size, cudaDataType_t type);
 
 /// A copy of an array in host or device memory.
 Bytes fetch(const void* array, std::size_t bytes, cudaStream_t stream);

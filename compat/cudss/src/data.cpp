@@ -58,10 +58,6 @@ void set(cudssData& data, cudssDataParam_t parameter, const void* value, std::si
 
 }  // namespace
 
-void System::require_undivided(const char* what) const {
-  if (is_divided()) unsupported(what, " cannot be had from factors on several processes or GPUs");
-}
-
 std::vector<std::int64_t> System::visible_members() const {
   std::vector<std::int64_t> visible(chosen_member < 0 ? size() : 1);
   std::iota(visible.begin(), visible.end(), chosen_member < 0 ? 0 : chosen_member);

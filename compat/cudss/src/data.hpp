@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "engine.hpp"
+#include "gathering.hpp"
 #include "matrix.hpp"
 #include "processes.hpp"
 
@@ -30,9 +31,6 @@ struct System {
   [[nodiscard]] std::int64_t n(std::int64_t member = 0) const {
     return sizes[is_nonuniform() ? member : 0].rows;
   }
-  /// Whether the factors lie on several processes or GPUs.
-  [[nodiscard]] bool is_divided() const { return processes.are_several() || !devices.empty(); }
-  void require_undivided(const char* what) const;
   /// The members that have a place in the caller's arrays, in order.
   [[nodiscard]] std::vector<std::int64_t> visible_members() const;
 
@@ -40,8 +38,9 @@ struct System {
   Processes processes{};
   RowRange rows{};  ///< with several processes: those of the matrix that this one has
   Device device = Device::cpu;
-  std::vector<int> devices{};     ///< if there are several
-  std::int64_t memory_limit = 0;  ///< on each GPU; 0 is none
+  std::vector<int> devices{};      ///< if there are several
+  std::unique_ptr<Spare> spare{};  ///< likewise
+  std::int64_t memory_limit = 0;   ///< on each GPU; 0 is none
   Encoding encoding{};
   std::vector<Sizes> sizes{};           ///< of each pattern, as declared
   std::vector<std::int64_t> entries{};  ///< of each pattern, as its offsets have it

@@ -4,7 +4,11 @@
 #include <corbel/sparse_solver.hpp>
 
 #include <cmath>
+#include <optional>
 #include <stdexcept>
+#include <type_traits>
+
+#include "boundary.hpp"
 
 namespace corbel::cudss {
 namespace {
@@ -197,14 +201,24 @@ template <class T>
 class DistributedEngine final : public EngineOfMembers<T> {
  public:
   DistributedEngine(const Communicator& communicator, RowRange rows, const Options& options)
-      : whole_(communicator, options, Overlap::summed), rows_(rows) {}
+      : whole_(communicator, options, Overlap::summed),
+        rows_(rows),
+        settles_inertia_(options.precision == Precision::full && options.kind != Kind::general &&
+                         (options.kind != Kind::symmetric || std::is_floating_point_v<T>)) {}
 
   void analyse(std::span<const SparsePattern> patterns, Values values) override {
     whole_.analyse({patterns[0], typed<T>(values)}, rows_);
   }
   void set_stream(cudaStream_t stream) override { whole_.set_stream(stream); }
   void factor(std::span<const Values> values, bool again) override {
+    inertia_.reset();
     again ? whole_.refactor(typed<T>(values[0])) : whole_.factor(typed<T>(values[0]));
+    // One process may ask for the inertia alone, so any work for it is done while all are here.
+    try {
+      inertia_ = settles_inertia_ ? whole_.inertia() : whole_.report().inertia;
+    } catch (const AccuracyError& error) {
+      log(Level::info, "the inertia is not known: ", error.what());
+    }
   }
   void solve(std::span<const Block> b, std::span<const Block> x, Operation operation) override {
     whole_.solve(typed<const T>(b[0]), b[0].first_row, typed<T>(x[0]), x[0].first_row, operation);
@@ -213,10 +227,10 @@ class DistributedEngine final : public EngineOfMembers<T> {
   [[nodiscard]] Report report() const override { return whole_.report(); }
   [[nodiscard]] Report report(std::int64_t /*member*/) const override { return whole_.report(); }
   [[nodiscard]] MemoryEstimate memory_estimate() const override { return whole_.memory_estimate(); }
-  /// Where the report has it, one process may ask alone.
   Inertia inertia(std::int64_t /*member*/) override {
-    const std::optional<Inertia>& shown = whole_.report().inertia;
-    return shown ? *shown : whole_.inertia();
+    if (inertia_) return *inertia_;
+    if (settles_inertia_) throw AccuracyError("no factors could be trusted for the inertia");
+    unsupported("the processes' factors do not show the inertia; turn DOWNCAST_FACTORS off");
   }
   EliminationOrder elimination_order(std::int64_t /*member*/) override {
     return whole_.elimination_order();
@@ -232,6 +246,8 @@ class DistributedEngine final : public EngineOfMembers<T> {
 
   DistributedSolver<T> whole_;
   RowRange rows_;
+  bool settles_inertia_;
+  std::optional<Inertia> inertia_;
 };
 
 /// Calls `make` with a number of the type.

@@ -49,9 +49,10 @@ std::vector<Values> values_of(const cudssMatrix& a, const System& system,
 void factor_lone(System& system, Values values, bool again, Trouble& trouble) {
   // Corbel starts over if its first values are not the analysed ones, but only sees that on the
   // host.
-  Bytes copy;
+  Bytes passing;
+  Bytes& copy = system.spare ? system.spare->values : passing;
   Values checked = values;
-  if (system.has_unconfirmed_values && is_on_device(values.data)) {
+  if (system.spare || (system.has_unconfirmed_values && is_on_device(values.data))) {
     copy = fetch(values.data, values.count * size_of(system.encoding.value_type), system.stream);
     checked.data = copy.data();
   }

@@ -37,8 +37,9 @@ std::vector<int> listed_gpus(const Call& call, const System& system) {
     if (std::ranges::count(known, gpu) > 0) continue;
     invalid("DEVICE_INDICES holds ", gpu, ", which cudssCreateMg was not given");
   }
-  if (system.size() > 1 || system.schur_size || system.processes.are_several()) {
-    log(Level::hint, "a batch, a Schur complement or one of several processes uses one GPU");
+  if (system.size() > 1 || system.schur_size || system.is_asynchronous ||
+      system.processes.are_several()) {
+    log(Level::hint, "batches, Schur complements, asynchronous calls and MGMN use one GPU each");
     return {};
   }
   return has_gpu() ? gpus : std::vector<int>{};

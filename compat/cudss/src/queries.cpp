@@ -93,8 +93,8 @@ Integers memory_estimates(const System& system) {
 Bytes permutation(System& system, cudssDataParam_t parameter) {
   if (system.is_nonuniform()) unsupported("a non-uniform batch has no one permutation");
   const bool is_final = parameter == CUDSS_DATA_PERM_ROW || parameter == CUDSS_DATA_PERM_COL;
-  if (is_final) system.require_undivided("the order with pivoting");
   const std::int64_t m = (is_final ? factored_members(system) : system.visible_members())[0];
+  if (is_final) gather_factors(system, "the order with pivoting");
   const EliminationOrder order = is_final && system.members[m].stage == Stage::factored
                                      ? system.engine->pivots(m, true).order
                                      : system.engine->elimination_order(m);
@@ -115,7 +115,7 @@ Bytes pivot_array(System& system, Bytes Pivots::*part) {
   const cudaDataType_t type = system.encoding.value_type;
   const std::size_t size = size_of(type) / (part != &Pivots::diagonal && is_complex(type) ? 2 : 1);
   factored_members(system);
-  system.require_undivided("the diagonal and the scales");
+  gather_factors(system, "the diagonal and the scales");
   Bytes joined;
   Trouble trouble(system);
   for (const std::int64_t m : system.visible_members()) {

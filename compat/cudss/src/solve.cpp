@@ -146,7 +146,7 @@ void solve(const Call& call, int steps) {
   Operands operands;
   system.processes.agree([&] {
     operands = checked_operands(call, system);
-    if (!whole) system.require_undivided("the steps of a solve");
+    if (!whole) gather_factors(system, "the steps of a solve");
   });
   const std::vector<std::int64_t>& members = operands.members;
   const std::vector<Block>& b = operands.b;

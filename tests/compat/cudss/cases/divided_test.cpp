@@ -166,6 +166,17 @@ TEST_P(Mgmn, TroubleOnOneProcessSetsInfoOnAll) {
   });
 }
 
+TEST_P(Mgmn, OneProcessMayAskAloneForAnInertiaThatTakesMoreWork) {
+  on_ranks(2, [](Client& client, ThreadRank& own) {
+    // With no diagonal, a grid's eigenvalues come in opposite pairs, and `side` of them are 0.
+    const System system(grid(6, 0), CUDSS_MTYPE_SYMMETRIC);
+    ASSERT_TRUE(client.runs(prepare, system));
+    if (own.rank == 0) {
+      EXPECT_EQ(client.get(CUDSS_DATA_INERTIA), (Ints{15, 15}));
+    }
+  });
+}
+
 TEST_P(Mgmn, ALayerThatCorruptsIsFoundAtTheAnalysis) {
   on_ranks(2, [](Client& client, ThreadRank& own) {
     own.corrupts = own.rank == 1;
@@ -208,9 +219,28 @@ TEST_F(Mg, DividesTheFactorsAmongTheGpus) {
   ASSERT_TRUE(client.runs(finish, system));
   EXPECT_TRUE(system.is_solved());
   EXPECT_EQ(client.get(CUDSS_DATA_INERTIA), (Ints{13, 3}));
-  std::size_t bytes = 0;
-  EXPECT_EQ(cudssDataGet(client.handle, client.data, CUDSS_DATA_DIAG, nullptr, 0, &bytes),
-            is_on_gpu() ? CUDSS_STATUS_NOT_SUPPORTED : CUDSS_STATUS_SUCCESS);
+}
+
+TEST_F(Mg, ShowsTheDiagonalAndSolvesInStepsAfterTheArraysAreGone) {
+  System system(from_rows({{4, 2}, {2, 10}}), CUDSS_MTYPE_SPD);
+  client.set(CUDSS_CONFIG_REORDERING_ALG, CUDSS_REORDERING_ALG_NONE);
+  const auto factor_a_copy = [&] {
+    System copy(from_rows({{4, 2}, {2, 10}}), CUDSS_MTYPE_SPD);
+    EXPECT_TRUE(client.runs(prepare, copy));
+    copy.values.assign({NAN});
+    copy.indices.assign({-1});
+  };
+  factor_a_copy();
+  EXPECT_TRUE(are_near(client.get<double>(CUDSS_DATA_DIAG), {2, 3}));
+
+  factor_a_copy();
+  ASSERT_TRUE(client.runs(CUDSS_PHASE_SOLVE_FWD_PERM | CUDSS_PHASE_SOLVE_FWD, system));
+  ASSERT_TRUE(succeeds(client.execute(CUDSS_PHASE_SOLVE_BWD | CUDSS_PHASE_SOLVE_BWD_PERM, system.a,
+                                      system.x, system.x)));
+  EXPECT_TRUE(system.is_solved());
+  system.load(from_rows({{5, 1}, {1, 3}}));
+  ASSERT_TRUE(client.runs(finish, system));
+  EXPECT_TRUE(system.is_solved());
 }
 
 TEST_F(Mg, LeavesABatchOnOneGpuAndRefusesGpusThatTheHandleLacks) {
