@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 #include <vector>
 
 #include <fmt/core.h>
@@ -26,7 +27,7 @@ void check_cover(const char* name, std::span<const RowRange> ranges, Offset n, O
   std::vector<int> ranks(ranges.size());
   std::iota(ranks.begin(), ranks.end(), 0);
   std::erase_if(ranks, [&](int rank) { return ranges[rank].count == 0; });
-  std::ranges::stable_sort(ranks, {}, [&](int rank) { return ranges[rank].first; });
+  std::ranges::sort(ranks, {}, [&](int rank) { return std::pair(ranges[rank].first, rank); });
   Offset covered = 0;
   int last = none;  // the rank that reaches furthest
   const auto require_no_gap_before = [&](Offset row) {
