@@ -1,8 +1,10 @@
 #include "solver/share_forecast.hpp"
 
+#include <map>
+
 #include "numeric/cpu/footprint.hpp"
-#include "symbolic/device_memory.hpp"
 #include "symbolic/distribution/gpu_plan.hpp"
+#include "symbolic/schedule/hybrid_plan.hpp"
 
 namespace corbel {
 namespace {
@@ -13,24 +15,37 @@ using namespace distribution;
 void apply_limit(const Share& share, const GpuNeeds& needs, int scalar_bytes, int threads,
                  Offset limit, ShareForecast& result) {
   const GpuPlan plan = needs.plan(limit);
-  Offset spilled = 0;
-  Offset lodged = 0;
+  std::map<const Structure*, SubtreeBytes> on_gpu;
+  Offset kept = 0;
+  Offset swept = 0;
   for (std::size_t k = 0; k < share.subtrees.size(); ++k) {
     const Structure& structure = *share.subtrees[k].structure;
-    const auto [kind, bytes] = plan.lodgings[k];
-    lodged += bytes;
-    if (kind == Lodging::Kind::host) {
-      spilled += cpu::predict_subtree_bytes(structure, scalar_bytes, threads).peak;
-    } else if (kind == Lodging::Kind::hybrid) {
-      spilled += predict_hybrid_bytes(structure, scalar_bytes, bytes).host;
+    SubtreeBytes& bytes = on_gpu[&structure];
+    if (plan.lodgings[k].kind == Lodging::Kind::resident) {
+      bytes = gpu_subtree_bytes(structure, scalar_bytes);
+    } else if (plan.lodgings[k].kind == Lodging::Kind::hybrid) {
+      const auto hybrid = schedule::plan_hybrid(structure, scalar_bytes, plan.lodgings[k].bytes);
+      bytes = {hybrid.device_bytes(), hybrid.record_bytes + hybrid.resident_bytes};
+      result.host_bytes += hybrid.host_bytes();
+    } else {
+      result.host_bytes += cpu::predict_subtree_bytes(structure, scalar_bytes, threads).peak;
     }
+    kept += bytes.kept;
+    swept += plan.lodgings[k].kind == Lodging::Kind::hybrid ? bytes.peak : bytes.kept;
   }
-  const Offset top =
-      forecast(share, scalar_bytes, [](const Structure&) { return SubtreeBytes{}; }).factor_bytes;
-  const bool fronts_fit = needs.front_bytes() <= std::max(plan.unpromised, limit - lodged);
-  spilled += fronts_fit ? std::max<Offset>(top - plan.unpromised, 0) : top;
-  result.host_bytes += spilled;
-  result.factor_bytes = std::min(result.factor_bytes, std::max(limit, result.minimum_bytes));
+  const Forecast top =
+      forecast(share, scalar_bytes, [](const Structure&) { return SubtreeBytes{}; });
+  const bool fronts_fit = kept + needs.front_bytes() <= limit;
+  result.host_bytes +=
+      top.factor_bytes - (fronts_fit ? std::min(top.factor_bytes, plan.unpromised) : 0);
+
+  Offset peak = forecast(share, scalar_bytes, [&](const Structure& structure) {
+                  return on_gpu.at(&structure);
+                }).factor_bytes;
+  // Sweeps take the workspace of all hybrid subtrees again.
+  peak = std::max(peak, swept + std::min(top.kept_bytes, plan.unpromised));
+  // A limit that is too small shows as a larger peak.
+  result.factor_bytes = std::max(std::min(peak, limit), result.minimum_bytes);
 }
 
 }  // namespace

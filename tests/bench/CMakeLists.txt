@@ -15,3 +15,7 @@ if(CORBEL_CUDA)
                          "MiB . times as much . 1.00 . 2 . 2.00 . inaccurate")
   set_tests_properties(bench_means PROPERTIES PASS_REGULAR_EXPRESSION "${means}")
 endif()
+
+if(TARGET corbel_mpi)
+  corbel_mpi_test(distributed_bench 2 $<TARGET_FILE:corbel_distributed_bench> model:poisson3d-8)
+endif()

@@ -45,7 +45,7 @@ void Resources::evict(std::span<Piece* const> pieces, Offset bytes) const {
 
 void Resources::evict_for_sweeps(std::span<Piece* const> pieces) const {
   if (!card) return;
-  const Offset excess = card->site().held_bytes() - std::max<Offset>(plan_.unpromised, 0);
+  const Offset excess = card->site().held_bytes() - plan_.unpromised;
   evict(pieces, std::max(room() + excess, plan_.sweep_bytes));
 }
 

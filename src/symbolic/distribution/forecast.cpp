@@ -93,8 +93,8 @@ class Rehearsal {
   }
 
   [[nodiscard]] Forecast result() const {
-    return {peak_ * scalar_bytes_, packed_size(share_), flops_ + share_.subtree_flops(),
-            static_cast<Offset>(sent_) * scalar_bytes_};
+    return {peak_ * scalar_bytes_, held_ * scalar_bytes_, packed_size(share_),
+            flops_ + share_.subtree_flops(), static_cast<Offset>(sent_) * scalar_bytes_};
   }
 
  private:

@@ -16,6 +16,7 @@ struct SubtreeBytes {
 struct Forecast {
   /// The device's peak: factors, fronts, update blocks and messages, but not A or vectors.
   Offset factor_bytes = 0;
+  Offset kept_bytes = 0;   ///< what is left of that in the end
   Offset share_bytes = 0;  ///< the Share itself, in host memory
   /// Multiplications and additions of scalars, with the zeros that fronts are padded with.
   double flops = 0;

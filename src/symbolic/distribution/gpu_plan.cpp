@@ -89,7 +89,7 @@ GpuPlan GpuNeeds::plan(Offset capacity) const {
       spare >= most_ - least_
           ? 1
           : static_cast<double>(spare) / static_cast<double>(std::max<Offset>(most_ - least_, 1));
-  plan.unpromised = available;
+  plan.unpromised = std::max<Offset>(available, 0);
   for (const auto [least, most] : subtrees_) {
     const auto beyond = std::max(ratio, 0.0) * static_cast<double>(most - least);
     const Offset bytes = least + static_cast<Offset>(beyond);
