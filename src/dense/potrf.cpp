@@ -39,6 +39,8 @@ Index eliminate(Mesh& mesh, Triangle triangle, const Matrix& a, Index count) {
   mesh.queue().clear(infos);
 
   const bool one_panel = a.rows.matches(a.columns);
+  // On one grid row every rank gets the whole panel, and takes its columns' part from that.
+  const bool has_whole_panel = a.rows.ranks == 1;
   Panel by_rows[] = {Panel(mesh), Panel(mesh)};
   Panel by_columns[] = {Panel(mesh), Panel(mesh)};
   const auto subtract = [&](Queue& queue, Step step, Index first, Index rows, Index columns) {
@@ -56,12 +58,17 @@ Index eliminate(Mesh& mesh, Triangle triangle, const Matrix& a, Index count) {
     factor_panel(mesh, triangle, a.part(k, k, step.width, step.width), rest, infos.row_range(k, 1));
     const Operation form = lower ? as_is : adjoint;
     by_rows[step.slot].start_from_final(rest, form, a.rows.from(end));
-    if (one_panel) return;
+    if (one_panel || has_whole_panel) return;
     by_columns[step.slot].start(lower ? rest.row_range(0, width - end) : rest, form,
                                 a.columns.from(end));
   };
   stages.receive = [&](Step step) {
     by_rows[step.slot].finish();
+    if (has_whole_panel && !one_panel) {
+      const Axis columns = a.columns.from(step.end());
+      by_columns[step.slot].start(by_rows[step.slot].matrix().row_range(0, columns.size), as_is,
+                                  columns);
+    }
     by_columns[step.slot].finish();
   };
   stages.update_next = [&](Step step, Step next) {

@@ -16,7 +16,7 @@ constexpr int lines = 64;
 /// Unknowns that a thread keeps in registers.
 constexpr int chunk = 8;
 
-/// 1 / x, for x of any size.
+/// 1 / x, for any x that is not subnormal.
 template <class T>
 CORBEL_DEVICE T inverse(T x) {
   if constexpr (cuda::has_imaginary_part<T>) {
