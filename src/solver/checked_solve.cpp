@@ -13,6 +13,7 @@
 #include "solver/journal.hpp"
 #include "solver/operands.hpp"
 #include "solver/refinement.hpp"
+#include "solver/with_room.hpp"
 
 namespace corbel {
 namespace {
@@ -261,16 +262,10 @@ void solve_checked(BasicSystem<T>& system, Ladder<T>& ladder, const Settings& se
   if (system.n() == 0 || b.columns == 0) return ladder.ensure_factors();
   for (Offset first = 0; first < b.columns; first += panel_width) {
     const Offset count = std::min(panel_width, b.columns - first);
-    const auto solve = [&] {
+    with_room(ladder, [&] {
       solve_panel(system, ladder, settings, report, operation, columns_of(b, first, count),
                   columns_of(x, first, count), first);
-    };
-    try {
-      solve();
-    } catch (const MemoryError&) {
-      if (!ladder.make_room()) throw;
-      solve();
-    }
+    });
   }
 }
 

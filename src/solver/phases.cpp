@@ -12,6 +12,7 @@
 #include "solver/operands.hpp"
 #include "solver/properties.hpp"
 #include "solver/rank_estimate.hpp"
+#include "solver/with_room.hpp"
 
 namespace corbel {
 namespace {
@@ -105,7 +106,9 @@ void Phases<T>::factor(std::span<const T> values, Start start) {
   if (whole_start != Start::afresh) whole_start = start == Start::continued ? start : Start::afresh;
   engine.ladder.factor(values, start);
   if (engine.system.border() > 0) {
-    settings_.best_effort ? analysed_->schur.require_sound() : analysed_->schur.settle();
+    with_room(engine.ladder, [&] {
+      settings_.best_effort ? analysed_->schur.require_sound() : analysed_->schur.settle();
+    });
   }
   record_peak();
   report_.seconds.factor = stopwatch.seconds();
@@ -141,7 +144,8 @@ auto Phases<T>::with_whole(Call&& call) {
     if (analysed_ && analysed_->whole) adopt_findings(analysed_->whole_report, report_);
   };
   try {
-    auto result = call(whole_engine());
+    Engine<T>& whole = whole_engine();
+    auto result = with_room(whole.ladder, [&] { return call(whole); });
     adopt();
     return result;
   } catch (const Error&) {

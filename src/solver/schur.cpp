@@ -6,6 +6,7 @@
 #include "solver/journal.hpp"
 #include "solver/operands.hpp"
 #include "solver/schur_error.hpp"
+#include "solver/with_room.hpp"
 
 namespace corbel {
 namespace {
@@ -124,15 +125,15 @@ void SchurComplement<T>::solve_panels(Operation operation, Offset columns, const
   const Settings& settings = engine_.settings;
   require_sound();
   begin_solve(engine_.report, settings.check);
-  for (Offset first = 0; first < columns;) {
-    const Offset count = std::min(panel_width, columns - first);
+  // Returns false if it has called for new factors.
+  const auto attempt = [&](Offset first, Offset count) {
+    require_sound();
     InteriorSolve<T> solve(engine_, operation, count);
     fill(solve, first, count);
     if (const double error = solve.run(0, first); error > *settings.tolerance) {
       if (!engine_.ladder.is_singular() &&
           engine_.ladder.climb("refinement missed the tolerance")) {
-        require_sound();
-        continue;
+        return false;
       }
       note_trouble(settings, engine_.report,
                    AccuracyError(fmt::format(
@@ -142,7 +143,11 @@ void SchurComplement<T>::solve_panels(Operation operation, Offset columns, const
     }
     solve.publish();
     deliver(solve, first, count);
-    first += count;
+    return true;
+  };
+  for (Offset first = 0; first < columns;) {
+    const Offset count = std::min(panel_width, columns - first);
+    if (with_room(engine_.ladder, [&] { return attempt(first, count); })) first += count;
   }
   engine_.executor().finish();
 }

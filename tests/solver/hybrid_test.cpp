@@ -22,6 +22,13 @@ Options limited(const SparseMatrix<T>& a, double share, Options options = tested
   return options;
 }
 
+void expect_near(const std::vector<double>& found, const std::vector<double>& wanted) {
+  ASSERT_EQ(found.size(), wanted.size());
+  for (std::size_t k = 0; k < found.size(); ++k) {
+    ASSERT_NEAR(found[k], wanted[k], 1e-11 * (1 + std::abs(wanted[k])));
+  }
+}
+
 TEST(Hybrid, TurnsOnByItselfKeepsItsLimitAndSaysSo) {
   const auto a = mesh();
   for (const double share : {0.0, 0.4, 0.95}) {
@@ -37,10 +44,9 @@ TEST(Hybrid, TurnsOnByItselfKeepsItsLimitAndSaysSo) {
     EXPECT_EQ(report.device, Device::gpu);
     EXPECT_TRUE(mentions(report.steps, "hybrid memory"));
     EXPECT_LE(planned.predicted_bytes, options.memory_limit);
-    // The rest is for the driver.
-    EXPECT_LE(report.peak_bytes, planned.predicted_bytes - planned.host_factor_bytes / 512);
-    EXPECT_GE(report.peak_bytes,
-              (planned.predicted_bytes - planned.host_factor_bytes / 512) * 0.96);
+    const Offset without_page_tables = planned.predicted_bytes - planned.host_factor_bytes / 512;
+    EXPECT_LE(report.peak_bytes, without_page_tables);
+    EXPECT_GE(report.peak_bytes, without_page_tables - without_page_tables / 32);
     EXPECT_EQ(report.host_factor_bytes, planned.host_factor_bytes);
     EXPECT_TRUE(report.host_factor_bytes > 0 || share > 0.5);
     solver.refactor(a.values);
@@ -125,12 +131,6 @@ TEST(Hybrid, SolvesManyTransposedSystemsInDeviceMemoryInMixedPrecision) {
 TEST(Hybrid, GivesTheSameFactorsPropertiesAndSchurComplement) {
   const auto a =
       random_matrix<double>(grid_pattern(9, 8, 7), Symmetry::symmetric, Diagonal::mixed_signs, 3);
-  const auto expect_near = [](const std::vector<double>& found, const std::vector<double>& wanted) {
-    ASSERT_EQ(found.size(), wanted.size());
-    for (std::size_t k = 0; k < found.size(); ++k) {
-      ASSERT_NEAR(found[k], wanted[k], 1e-11 * (1 + std::abs(wanted[k])));
-    }
-  };
   SparseSolver ordinary(a, tested());
   SparseSolver hybrid(a, limited(a, 0.1));
   EXPECT_EQ(hybrid.inertia(), ordinary.inertia());
@@ -199,6 +199,22 @@ TEST(Hybrid, TakesOverWhenTheVectorsOfASolveOutgrowTheLimit) {
   EXPECT_LE(backward_error(a, b, x), 1e-14);
   EXPECT_TRUE(mentions(solver.report().steps, "hybrid memory"));
   EXPECT_LE(solver.report().peak_bytes, options.memory_limit);
+}
+
+TEST(Hybrid, TakesOverWhenTheVectorsOfAPartialSolveOutgrowTheLimit) {
+  const auto a = mesh();
+  Options options = tested();
+  options.schur_rows = {3, 100};
+  const auto condensed = [b = random_dense<double>(a.rows, 32, 6)](SparseSolver<double>& solver) {
+    std::vector<double> g(2 * b.columns);
+    solver.condense(b.view(), {g.data(), 2, b.columns});
+    return g;
+  };
+  SparseSolver ordinary(a, options);
+  SparseSolver solver(a, limited(a, 1.2, options));
+  EXPECT_FALSE(mentions(solver.report().steps, "hybrid memory"));
+  expect_near(condensed(solver), condensed(ordinary));
+  EXPECT_TRUE(mentions(solver.report().steps, "hybrid memory"));
 }
 
 TEST(Hybrid, LeavesDoublePrecisionFactorsToTheCpuIfTheyNeedMoreThanTheLimit) {

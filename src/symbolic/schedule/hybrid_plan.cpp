@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 #include <optional>
+#include <tuple>
 #include <utility>
 
 #include "symbolic/schedule/placement.hpp"
@@ -169,8 +170,8 @@ class Planner {
   /// Those that wait least have the first claim on the device. Returns their cost.
   Offset place_waiting_blocks(HybridPlan& plan, Offset device_bytes) const {
     std::vector<Parcel> parcels = list_parcels(plan);
-    std::ranges::stable_sort(parcels, {}, [](const Parcel& parcel) {
-      return std::pair(parcel.to - parcel.from, -parcel.bytes);
+    std::ranges::sort(parcels, {}, [](const Parcel& parcel) {
+      return std::tuple(parcel.to - parcel.from, -parcel.bytes, parcel.first_block);
     });
     // Until it is known which go to the host, there must be room to map them all.
     Packer all(plan.slices.size());
