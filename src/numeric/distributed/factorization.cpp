@@ -27,6 +27,7 @@ class Factorization {
       : communicator_(communicator), tree_(tree), share_(tree.share), resources_(tree.resources) {}
 
   FactorSummary run(Block values, const FactorRequest& request) {
+    for (SubtreeFactors& subtree : tree_.subtrees) subtree.release_workspace();
     tree_.fronts.clear();
     tree_.from_subtrees.assign(share_.subtrees.size(), {});
     tree_.from_fronts.assign(share_.fronts.size(), {});
@@ -69,8 +70,9 @@ class Factorization {
         tree_.subtrees[k].factor(values.shaped(0, 0, subtree.first_entry).data, request);
     tree_.from_subtrees[k].failed = summary.failed_position != none;
     if (!tree_.from_subtrees[k].failed) {
-      tree_.from_subtrees[k].block = tree_.subtrees[k].take_update_block();
+      tree_.from_subtrees[k].block = tree_.subtrees[k].copy_update_block();
     }
+    tree_.subtrees[k].release_workspace();
     log_line(LogLevel::iteration,
              "rank {}: subtree with {} pivots, {} delayed past it, in {:.3f} s", share_.rank,
              tree_.subtrees[k].pivots(), tree_.from_subtrees[k].block.delayed, stopwatch.seconds());

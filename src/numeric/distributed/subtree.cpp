@@ -92,7 +92,7 @@ Piece SubtreeFactors::strip_buffer() const {
   return {site(), resources_.type, layout, {0, 0, order, std::min(strip_width_, order)}};
 }
 
-UpdateBlock SubtreeFactors::take_update_block() {
+UpdateBlock SubtreeFactors::copy_update_block() {
   UpdateBlock block{postponed_.size(), {}};
   Piece buffer = strip_buffer();
   buffer.allocate();
@@ -107,8 +107,12 @@ UpdateBlock SubtreeFactors::take_update_block() {
     Piece& piece = block.pieces.emplace_back(buffer.part(strip));
     piece.move_to(resources_.site_beside_subtrees(piece.bytes()));
   }
-  std::visit([](const auto& factors) { factors->release_update_block(); }, *factors_);
   return block;
+}
+
+void SubtreeFactors::release_workspace() {
+  vectors_ = {};
+  if (factors_) std::visit([](const auto& factors) { factors->release_update_block(); }, *factors_);
 }
 
 std::vector<Index> SubtreeFactors::outer_positions(bool of_rows) const {

@@ -16,8 +16,10 @@ class SubtreeFactors {
 
   /// If the GPU has no room for the pivoting that is asked for, the host takes the subtree.
   FactorSummary factor(const void* entries, const FactorRequest& request);
-  /// Call once after `factor`. It frees the workspace.
-  [[nodiscard]] UpdateBlock take_update_block();
+  /// Call after `factor`, while the workspace is there.
+  [[nodiscard]] UpdateBlock copy_update_block();
+  /// Frees all that the last factorization or sweep took beside the factors.
+  void release_workspace();
 
   /// Takes the right-hand side of the pivots. Adds that of the Schur complement to `lines` of the
   /// parent's vectors.

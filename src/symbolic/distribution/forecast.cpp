@@ -18,11 +18,11 @@ struct FactorEntries {
 };
 
 /// One rank's flops and messages in the elimination of a top front.
-struct Elimination {
+struct EliminationCost {
   double flops = 0;
   double sent = 0;
 
-  Elimination(const TopFront& front, const LocalSizes& local, bool symmetric) {
+  EliminationCost(const TopFront& front, const LocalSizes& local, bool symmetric) {
     FactorEntries l;
     FactorEntries u;
     const Index pivots = front.pivots;
@@ -87,7 +87,7 @@ class Rehearsal {
     hold(0, panels(front, local));
     keep_factors(front, local, summed);
 
-    const Elimination elimination(front, local, share_.symmetric);
+    const EliminationCost elimination(front, local, share_.symmetric);
     flops_ += elimination.flops;
     sent_ += elimination.sent;
   }

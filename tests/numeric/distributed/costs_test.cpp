@@ -84,5 +84,15 @@ TEST(Fronts, StayWithinADeviceLimit) {
   }
 }
 
+TEST(Fronts, NameAFailedPivotWithinTheMemoryOfASuccess) {
+  auto a = easy_matrix<double>(small_grid(), Method::cholesky, 1);
+  const Trial trial{.ranks = 1};
+  const Offset peak = peak_of(run(a, trial), 0);
+  change_entries(a, [](Index i, Index j, double& x) { x = i == j && i % 5 == 0 ? -1 : x; });
+  const Outcome<double> failed = run(a, trial);
+  EXPECT_NE(failed.summary.failed_position, none);
+  EXPECT_LE(peak_of(failed, 0), peak);
+}
+
 }  // namespace
 }  // namespace corbel::test

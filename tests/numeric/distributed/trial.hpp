@@ -96,6 +96,8 @@ Outcome<T> run(const SparseMatrix<T>& a, const Trial& trial) {
     const auto budget = std::make_shared<cpu::MemoryBudget>(0);
     const auto factors = make(budget);
     summaries[rank] = factors->factor(entries.data(), request);
+    outcome.host_peaks[rank] = budget->peak();
+    outcome.memory[rank] = factors->memory_use();
     if (summaries[rank].failed_position != none) return;
     if (!emulated) {
       const FactorSummary first =
