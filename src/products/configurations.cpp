@@ -23,9 +23,9 @@ constexpr RatedKernel tensor_kernels[] = {{MatmulKernel::portable, 128, 128, 130
                                           {MatmulKernel::portable, 64, 64, 750}};
 /// Rates fitted on an H200, with the constants of the cost model.
 constexpr RatedKernel hopper_kernels[] = {
-    {MatmulKernel::hopper, 128, 256, 4120, 7350}, {MatmulKernel::hopper, 128, 192, 4090, 7200},
-    {MatmulKernel::hopper, 128, 128, 4050, 6950}, {MatmulKernel::hopper, 128, 64, 3220, 4950},
-    {MatmulKernel::hopper, 64, 128, 3340, 4230},  {MatmulKernel::hopper, 64, 64, 2300, 3320}};
+    {MatmulKernel::hopper, 128, 256, 4050, 7580}, {MatmulKernel::hopper, 128, 192, 4040, 7550},
+    {MatmulKernel::hopper, 128, 128, 3920, 7250}, {MatmulKernel::hopper, 128, 64, 3370, 5550},
+    {MatmulKernel::hopper, 64, 128, 3370, 4720},  {MatmulKernel::hopper, 64, 64, 2360, 4030}};
 
 template <class Visit>
 void for_each_kernel(const Card& card, const Gemm& gemm, Visit&& visit) {

@@ -18,19 +18,25 @@ struct Machine {
   double bytes_a_nanosecond;
 };
 constexpr Machine typical_cpu{16, 1000, 1000, 0, 10};
-constexpr Machine typical_gpu{typical_multiprocessors, 2000, 3000, 47, 2700};
+constexpr Machine typical_gpu{typical_multiprocessors, 2000, 3000, 44, 1350};
 
 /// SMs come in groups of up to 18, of which clusters of 4 or 8 leave some out.
 constexpr int multiprocessors_in_large_clusters = 120;
 constexpr double hopper_tile_start = 600;
-constexpr double cluster_start = 140;
+constexpr double cluster_start = 95;
 /// How much longer products take when all SMs draw power and loads, and when they share loads.
-constexpr double crowding = 0.37;
-constexpr double crowding_of_sharers = 0.33;
+constexpr double crowding = 0.35;
+constexpr double crowding_of_sharers = 0.335;
+/// That one SM gets of the factors while all load, which limits small tiles.
+constexpr double loaded_bytes_a_nanosecond = 110;
 /// That one SM moves of C and D, and that it sends to the owners of its cluster's sums.
-constexpr double result_bytes_a_nanosecond = 50;
-constexpr double exchange_bytes_a_nanosecond = 55;
-constexpr double exchange_start = 570;
+constexpr double result_bytes_a_nanosecond = 54;
+constexpr double exchange_bytes_a_nanosecond = 52;
+constexpr double exchange_start = 360;
+/// A wave's C is prefetched for shallow tiles. With D it has to fit here, or it is partly read
+/// twice.
+constexpr double cached_bytes = 20e6;
+constexpr double cost_of_rereading = 1.5;
 
 double real(Offset count) { return static_cast<double>(count); }
 
@@ -50,14 +56,23 @@ double time_on_hopper(const Gemm& gemm, const RatedKernel& kernel,
                           (has_8_bits ? kernel.rate_of_8_bits : kernel.rate) *
                           (1 + busy * (sharers > 1 ? crowding_of_sharers : crowding));
 
+  const Offset lines =
+      std::min<Offset>(kernel.rows, gemm.d.rows) + std::min<Offset>(kernel.columns, gemm.d.columns);
+  const double loads =
+      busy * real(lines * depth * bytes_of(gemm.left.type)) / loaded_bytes_a_nanosecond;
+
   const double entries = real(std::min<Offset>(kernel.rows, gemm.d.rows) * kernel.columns);
   const int result_bytes =
       stored_parts(configuration) > 1 ? bytes_of(Element::f32) : gemm.result_bytes();
   double results = entries * result_bytes / result_bytes_a_nanosecond;
+  if (gemm.beta != 0 && is_shallow(gemm, tiling) &&
+      entries * result_bytes * real(std::min<Offset>(blocks, processors)) > cached_bytes) {
+    results *= cost_of_rereading;
+  }
   if (adds_in_cluster(configuration)) {
     results += exchange_start + entries * sizeof(float) / exchange_bytes_a_nanosecond;
   }
-  return waves * (hopper_tile_start + products + results) +
+  return waves * (hopper_tile_start + std::max(products, loads) + results) +
          (configuration.cluster > 1 ? cluster_start : 0);
 }
 

@@ -181,4 +181,10 @@ class Tiling {
   unsigned part_depth_ = 0;
 };
 
+/// Whether a tile's products on Hopper take less time than reading and writing its part of an f32
+/// C.
+inline bool is_shallow(const Gemm& gemm, const Tiling& tiling) {
+  return tiling.part_depth() * bytes_of(gemm.left.type) <= 1024;
+}
+
 }  // namespace corbel::products

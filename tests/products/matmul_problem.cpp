@@ -118,9 +118,12 @@ MatmulProblem::MatmulProblem(const MatmulRecipe& given) : recipe(given) {
       rounding_near(r.input == Element::f64 ? r.input : Element::f32, 1) * (8 + 2 * std::sqrt(r.k));
   if (r.tf32 || format_of(r.input).bytes == 1)
     error += 0x1p-10 * std::min(1.0, 8 / std::sqrt(r.k + 1));
+  expected_.resize(r.batch * r.m * r.n);
+  allowed_.resize(expected_.size());
   for (Offset l = 0; l < r.batch; ++l) {
     const std::vector<double> rows = values_of(a, l, true);
     const std::vector<double> columns = values_of(b, l, false);
+#pragma omp parallel for if (r.m * r.n * r.k > 1 << 24)
     for (Offset e = 0; e < r.m * r.n; ++e) {
       const Offset i = e / r.n;
       const Offset j = e % r.n;
@@ -136,8 +139,8 @@ MatmulProblem::MatmulProblem(const MatmulRecipe& given) : recipe(given) {
         sum += bias.value(bias.bytes, bias.byte_of(0, r.bias == r.row_bias ? i : j, 0));
       const auto value = static_cast<double>(scale * activate(r.activation, sum));
       const double slack = scale * error * (std::abs(alpha) * size + std::abs(r.beta) + 1);
-      expected_.push_back(value);
-      allowed_.push_back(slack + rounding_near(r.output, std::abs(value) + slack));
+      expected_[l * r.m * r.n + e] = value;
+      allowed_[l * r.m * r.n + e] = slack + rounding_near(r.output, std::abs(value) + slack);
     }
   }
 }

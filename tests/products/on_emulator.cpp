@@ -5,6 +5,7 @@
 #include <emulator/control.hpp>
 #include <emulator/turing_code.hpp>
 
+#include "products/configurations.hpp"
 #include "products/matmul_problem.hpp"
 
 namespace corbel::test {
@@ -63,6 +64,22 @@ TEST(EmulatedProducts, AClusterGivesWayToTheCapAndToTheShare) {
   EXPECT_EQ(cluster_that_runs(4, 3), 2);
   EXPECT_EQ(cluster_that_runs(3, 0), 2);
   EXPECT_EQ(cluster_that_runs(1, 0), 1);
+}
+
+TEST(EmulatedProducts, HopperChoosesWideTilesForLargeProductsAndSplitsForDeepOnes) {
+  const auto choice = [](Offset m, Offset n, Offset k, Element type) {
+    const products::Gemm gemm{.left = {nullptr, type, m, k},
+                              .right = {nullptr, type, n, k},
+                              .d = {nullptr, Element::bf16, m, n}};
+    return products::choose_configuration({.capability = 90, .shared_bytes = 227 << 10}, gemm, 0);
+  };
+  for (const Element type : {Element::f16, Element::bf16, Element::e5m2}) {
+    EXPECT_EQ(choice(1, 1, 1, type).kernel, MatmulKernel::hopper);
+    EXPECT_GE(choice(9000, 7000, 5000, type).tile_columns, 192);
+    EXPECT_EQ(choice(9000, 7000, 5000, type).splits, 1);
+    EXPECT_TRUE(products::adds_in_cluster(choice(40, 900, 6000, type)));
+    EXPECT_GT(choice(40, 40, 100000, type).splits, 8);
+  }
 }
 
 TEST(EmulatedProducts, OnlyHopperListsItsKernels) {

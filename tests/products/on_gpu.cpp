@@ -132,6 +132,28 @@ TEST(MatmulOnShares, AChainOfProductsKeepsItsOrder) {
   });
 }
 
+/// A green context's stream confines a product even while the whole card's context is current.
+TEST(MatmulOnShares, AStreamAloneMayNameTheShare) {
+  const MatmulProblem problem({.m = 16, .n = 1000, .k = 2048, .layouts = 1});
+  ASSERT_EQ(cudaFree(nullptr), cudaSuccess);
+  CUcontext primary = nullptr;
+  ASSERT_TRUE(DRIVER(cuCtxGetCurrent, &primary));
+  for_each_place([&](const Place& place) {
+    ASSERT_TRUE(DRIVER(cuCtxSetCurrent, primary));
+    PlacedMatmul placed(place, problem);
+    Multiplier multiplier(place.options);
+    for (const int cluster : {1, 2, 4, 8}) {
+      placed.product.configuration = {MatmulKernel::hopper, 64, 64, 8, cluster};
+      if (multiplier.candidates(placed.product)[0].kernel != MatmulKernel::hopper)
+        placed.product.configuration.reset();
+      placed.d.write(problem.d.bytes.data());
+      multiplier.matmul(placed.product);
+      const std::vector<char> bytes = placed.d.read();
+      if (!expect_same_bits(place, "D", bytes.data(), bytes.size())) problem.expect_result(bytes);
+    }
+  });
+}
+
 }  // namespace
 
 void for_each_place(const std::function<void(const Place&)>& body) {

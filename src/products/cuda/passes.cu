@@ -1,4 +1,6 @@
 // The passes around a matrix product: packing a factor, adding parts, and checksums.
+#include <algorithm>
+
 #include "products/cuda/epilogue.cuh"
 
 namespace corbel::products::gpu {
@@ -28,12 +30,8 @@ __global__ void __launch_bounds__(threads) pack(const __grid_constant__ Packing 
       }
     }
   };
-  // A conversion to 8 bits would make an infinity finite, so those are moved as they are.
-  const bool as_bytes = bytes_of(to.type) == 1;
   for_each_entry(from.column_stride == 1, [&](Offset i, Offset j, Sum& value) {
-    const Offset place = place_of(from, batch, i, j);
-    value = as_bytes ? static_cast<const std::uint8_t*>(from.data)[place]
-                     : load_element<Sum>(from.data, from.type, place);
+    value = load_element<Sum>(from.data, from.type, place_of(from, batch, i, j));
   });
   __syncthreads();
   for_each_entry(to.column_stride == 1, [&](Offset i, Offset j, Sum value) {
@@ -42,9 +40,7 @@ __global__ void __launch_bounds__(threads) pack(const __grid_constant__ Packing 
     if (packing.row_scales != nullptr) {
       value = static_cast<Sum>(value * packing.row_scales[i] * packing.column_scales[j]);
     }
-    if (as_bytes) {
-      static_cast<std::uint8_t*>(to.data)[place] = static_cast<std::uint8_t>(value);
-    } else if (packing.split == Split::whole) {
+    if (packing.split == Split::whole) {
       store_element(to.data, to.type, place, value);
     } else {
       // The two small products come first, while the sums are too small for truncation to matter.
@@ -56,6 +52,59 @@ __global__ void __launch_bounds__(threads) pack(const __grid_constant__ Packing 
       terms[2 * from.columns] = high;
     }
   });
+}
+
+constexpr int moved_side = 64;
+
+/// The same for numbers that keep their bits, which is bound by memory only with many loads in
+/// flight and no arithmetic between them. Shared memory holds each `Word` in a `Cell`.
+template <class Word, class Cell = std::common_type_t<Word, unsigned>>
+__global__ void __launch_bounds__(threads) move_words(const __grid_constant__ Packing packing) {
+  constexpr int step = threads / moved_side;
+  constexpr int lines = moved_side / step;
+  static_assert(panel_rows % moved_side == 0);
+  const MatmulInput& from = packing.from;
+  const MatmulOutput& to = packing.to;
+  const auto down = static_cast<unsigned>(pieces(from.rows, moved_side));
+  const auto across = static_cast<unsigned>(pieces(from.columns, moved_side));
+  const Offset batch = blockIdx.x / down / across;
+  const Offset row = blockIdx.x / across % down * moved_side;
+  const Offset column = blockIdx.x % across * moved_side;
+  const auto for_each_entry = [&](const auto& matrix, auto* corner, auto visit) {
+    const bool along_rows = matrix.column_stride == 1;
+    const int i = along_rows ? thread_index() / moved_side : thread_index() % moved_side;
+    const int j = along_rows ? thread_index() % moved_side : thread_index() / moved_side;
+    const auto rows = static_cast<int>(from.rows - row - i);
+    const auto columns = static_cast<int>(from.columns - column - j);
+    const int remaining = min(rows, columns) <= 0 ? 0 : along_rows ? rows : columns;
+    const Offset stride = step * (along_rows ? matrix.row_stride : matrix.column_stride);
+    const Offset first = place_of(matrix, batch, i, j);
+    Cell* cell = shared_memory<Cell>() + i * (moved_side + 1) + j;
+#pragma unroll
+    for (int k = 0; k < lines; ++k) {
+      if (k * step < remaining)
+        visit(corner[first + k * stride], cell[k * step * (along_rows ? moved_side + 1 : 1)]);
+    }
+  };
+  for_each_entry(from, static_cast<const Word*>(address_of(from, 0, row, column)),
+                 [](Word entry, Cell& cell) { cell = entry; });
+  __syncthreads();
+  for_each_entry(to,
+                 static_cast<Word*>(address_of(to, 0, row % panel_rows, column)) +
+                     row / panel_rows * packing.panel_stride,
+                 [](Word& entry, Cell cell) { entry = static_cast<Word>(cell); });
+}
+
+cudaError_t launch_move(const Packing& packing, cudaStream_t stream) {
+  const MatmulInput& from = packing.from;
+  const int bytes = bytes_of(from.type);
+  const auto kernel = bytes == 1   ? move_words<std::uint8_t>
+                      : bytes == 2 ? move_words<std::uint16_t>
+                      : bytes == 4 ? move_words<std::uint32_t>
+                                   : move_words<std::uint64_t>;
+  return launch_blocks(
+      kernel, pieces(from.rows, moved_side) * pieces(from.columns, moved_side) * packing.batch,
+      threads, std::size_t{moved_side} * (moved_side + 1) * std::max(bytes, 4), stream, packing);
 }
 
 struct Parts {
@@ -109,6 +158,10 @@ __global__ void __launch_bounds__(threads) weigh(const __grid_constant__ Weighin
 
 cudaError_t launch_pack(const Packing& packing, cudaStream_t stream) {
   const MatmulInput& from = packing.from;
+  if (from.type == packing.to.type && packing.split == Split::whole &&
+      packing.row_scales == nullptr) {
+    return launch_move(packing, stream);
+  }
   const Offset blocks = pieces(from.rows, side) * pieces(from.columns, side) * packing.batch;
   return launch_blocks(from.type == Element::f64 ? pack<double> : pack<float>, blocks, threads,
                        std::size_t{side} * (side + 1) * bytes_of(sum_type(from.type)), stream,

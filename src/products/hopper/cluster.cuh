@@ -36,6 +36,11 @@ CORBEL_DEVICE void meet_cluster() {
   asm volatile("barrier.cluster.arrive.relaxed;\n barrier.cluster.wait;" ::: "memory");
 }
 
+/// The same, once what this thread has sent to other blocks has reached them, which takes longer.
+CORBEL_DEVICE void leave_cluster() {
+  asm volatile("barrier.cluster.arrive.release;\n barrier.cluster.wait;" ::: "memory");
+}
+
 /// Starts to write four numbers to the cluster's block `rank`, whose barrier counts their bytes.
 CORBEL_DEVICE void send_to_block(unsigned to, unsigned barrier, unsigned rank,
                                  const Run<float, 4>& run) {

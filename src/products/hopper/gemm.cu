@@ -7,9 +7,6 @@ namespace corbel::products::gpu {
 namespace {
 
 constexpr int most_shared_bytes = 227 << 10;
-/// Copies that add do not wait for C. Prefetching it pays only while they are what limits the
-/// speed; over a deeper tile it pushes the factors out of the cache.
-constexpr Offset most_stages_to_prefetch = 8;
 
 struct Kernel {
   Kernel(int columns, int bytes) : number((columns / slab_rows - 1) * 2 + bytes - 1) {}
@@ -46,17 +43,16 @@ Boxes boxes_of(const MatmulInput& a, Offset count, int box_lines) {
           .box_lines = box_lines};
 }
 
-/// The lines that a stage gets of a factor. Zeros are slower to make than numbers are to load, so a
-/// short factor gets no more than it has. What lies after them reaches only sums that are not
-/// stored.
-int loaded_lines(const MatmulInput& factor, int rows, int sharers) {
-  if (is_transposed(factor) || sharers > 1) return rows;
-  return static_cast<int>(std::min<Offset>(rows, factor.rows));
-}
-
-Boxes boxes_of_factor(const MatmulInput& factor, Offset batch, int lines, int sharers) {
-  return is_transposed(factor) ? boxes_of(factor.transposed(), batch, slab_rows / sharers)
-                               : boxes_of(factor, batch, lines / sharers);
+/// For tiles of this many of the factor's rows.
+cudaError_t encode_factor(FactorMaps& maps, const MatmulInput& factor, Offset batch, int rows,
+                          int sharers) {
+  if (is_transposed(factor))
+    return encode(maps.whole, boxes_of(factor.transposed(), batch, slab_rows / sharers));
+  const auto lines = static_cast<int>(std::min<Offset>(rows / sharers, factor.rows));
+  const auto rest = static_cast<int>(factor.rows % lines);
+  const cudaError_t status = encode(maps.whole, boxes_of(factor, batch, lines));
+  return status == cudaSuccess && rest > 0 ? encode(maps.last, boxes_of(factor, batch, rest))
+                                           : status;
 }
 
 /// Whether its rows are whole chunks of 16 bytes, in a type that tensor copies deliver.
@@ -133,27 +129,24 @@ cudaError_t launch_hopper_gemm(const Gemm& gemm, const MatmulConfiguration& conf
   const int clusters = parts > 1 ? tiles : std::min(tiles, resident);
   const int bytes = bytes_of(gemm.left.type);
   const Offset stages = pieces(std::min(gemm.depth(), tiling.part_depth()) * bytes, line_bytes);
-  const int left_lines = loaded_lines(gemm.left, rows, 1);
-  const int right_lines = loaded_lines(gemm.right, columns, sharers);
   const Delivery delivery = delivery_of(gemm);
 
+  // Copies that add do not wait for C, which under a deep tile would push out the factors.
+  const bool prefetches = delivery != Delivery::added || is_shallow(gemm, tiling);
   HopperGemm g{.tiling = tiling,
                .tiles = static_cast<unsigned>(tiles),
                .parts = parts,
                .ring = {.groups = rows / slab_rows, .sharers = sharers},
-               .loaded_bytes = {left_lines * line_bytes, right_lines * line_bytes},
                .delivery = delivery,
-               .prefetches = delivery != Delivery::added || stages <= most_stages_to_prefetch,
+               .prefetches = prefetches,
                .gemm = gemm};
   const ClusterGrid grid{clusters, cluster, block_threads(g.ring.groups, columns),
                          plan_memory(g, columns, stages * pieces(tiles, clusters))};
   const Kernel kernel(columns, bytes);
   cudaError_t status = kernel.prepare(share);
+  if (status == cudaSuccess) status = encode_factor(g.left_maps, gemm.left, gemm.batch, rows, 1);
   if (status == cudaSuccess) {
-    status = encode(g.left_map, boxes_of_factor(gemm.left, gemm.batch, left_lines, 1));
-  }
-  if (status == cudaSuccess) {
-    status = encode(g.right_map, boxes_of_factor(gemm.right, gemm.batch, right_lines, sharers));
+    status = encode_factor(g.right_maps, gemm.right, gemm.batch, columns, sharers);
   }
   if (status == cudaSuccess && delivery != Delivery::general) {
     status = encode(g.result_map,

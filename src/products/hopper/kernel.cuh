@@ -20,15 +20,21 @@ enum class Delivery {
   added,      ///< by tensor copies that add alpha · sums to it
 };
 
+/// Zeros are slower to make than numbers are to load, so boxes end at a factor's last row where
+/// they can. What a stage holds after that reaches only sums that are not stored.
+struct FactorMaps {
+  TensorMap whole{};  ///< whose box is as long as the factor, if that is shorter than one
+  TensorMap last{};   ///< for the rows after the last whole box, unless the factor is transposed
+};
+
 struct HopperGemm {
-  TensorMap left_map{};
-  TensorMap right_map{};
+  FactorMaps left_maps{};
+  FactorMaps right_maps{};
   TensorMap result_map{};
   Tiling tiling;   ///< whose tiles are a cluster's
   unsigned tiles;  ///< not counting the parts inside a cluster
   int parts;       ///< that a cluster adds
   RingShape ring;
-  int loaded_bytes[2];  ///< of each factor, in one stage
   int ring_bytes = 0;
   int boxes = 0;  ///< of shared memory for each consumer warp, after the ring
   Delivery delivery;
@@ -73,10 +79,9 @@ CORBEL_DEVICE void produce(const HopperGemm& g, Ring ring) {
   constexpr int stage_depth = line_bytes / Bytes;
   constexpr int most_slabs = IsRight ? Columns / slab_rows : most_groups;
   const MatmulInput& factor = IsRight ? g.gemm.right : g.gemm.left;
-  const TensorMap& map = IsRight ? g.right_map : g.left_map;
+  const FactorMaps& maps = IsRight ? g.right_maps : g.left_maps;
   const bool transposed = Bytes == 2 && is_transposed(factor);
   const int slabs = IsRight ? most_slabs : g.ring.groups;
-  const int boxes = transposed ? slabs : 1;
   const int sharers = IsRight ? g.ring.sharers : 1;
   const int box_lines = (transposed ? 1 : slabs) * slab_rows >> (__ffs(sharers) - 1);
   const int line = sharers > 1 ? rank_in_cluster() * box_lines : 0;
@@ -87,6 +92,11 @@ CORBEL_DEVICE void produce(const HopperGemm& g, Ring ring) {
     int x = transposed ? row : tile.first_depth;
     int y = (transposed ? tile.first_depth : row) + line;
     const int z = factor.batch_stride == 0 ? 0 : tile.batch;
+    const int rows = max(0, min(static_cast<Index>(factor.rows) - row, slabs * slab_rows));
+    const int boxes = transposed ? (rows + slab_rows - 1) / slab_rows : rows > line ? 1 : 0;
+    const int bytes = transposed ? boxes * slab_bytes : rows * line_bytes;
+    const TensorMap& map =
+        transposed || factor.rows < box_lines || rows >= line + box_lines ? maps.whole : maps.last;
     if (!has_turn) take_turn();
     has_turn = true;
 #pragma unroll 1
@@ -94,12 +104,13 @@ CORBEL_DEVICE void produce(const HopperGemm& g, Ring ring) {
       const unsigned to = ring.address() + offset;
       ring.await_free();
       if (is_elected()) {
-        arrive_expecting(ring.full(), g.loaded_bytes[IsRight]);
-        load_box(map, to, ring.full(), x, y, z, sharers);
+        arrive_expecting(ring.full(), bytes);
+        if (boxes > 0) load_box(map, to, ring.full(), x, y, z, sharers);
         if (boxes > 1) {
 #pragma unroll
           for (int k = 1; k < most_slabs; ++k) {
-            load_box(map, to + k * slab_bytes, ring.full(), x + k * slab_rows, y, z, sharers);
+            if (k < boxes)
+              load_box(map, to + k * slab_bytes, ring.full(), x + k * slab_rows, y, z, sharers);
           }
         }
       }
@@ -145,8 +156,9 @@ CORBEL_DEVICE void consume(const HopperGemm& g, Ring ring, int warp, char* memor
     float sums[Columns / 2] = {};
     sum_tile<Bytes>(gemm, sums, ring, warp / group_warps, stages);
     const bool has_rows = corner.row < gemm.d.rows;
-    if (g.parts > 1 && !add_in_cluster(sums, memory, ring.spare(warp), warp, g.parts, has_rows))
+    if (g.parts > 1 && !add_in_cluster(sums, memory, ring.spare(warp), warp, g.parts, has_rows)) {
       return;
+    }
     if (!has_rows) return;
     if (g.delivery == Delivery::general) {
       finish_fragments<1, Columns / 8>(gemm, sums, reinterpret_cast<float*>(room), corner.slot,
@@ -179,8 +191,8 @@ __global__ void __launch_bounds__(block_threads(most_groups, Columns), Columns =
   // The shuffle shows the compiler that all lanes take one branch.
   const int warp = from_lane(warp_index(), 0);
   if (warp == consumers && is_elected()) {
-    prefetch_map(g.left_map);
-    prefetch_map(g.right_map);
+    prefetch_map(g.left_maps.whole);
+    prefetch_map(g.right_maps.whole);
     if (g.delivery != Delivery::general) prefetch_map(g.result_map);
   }
   ring.initialize(warp);
@@ -197,7 +209,7 @@ __global__ void __launch_bounds__(block_threads(most_groups, Columns), Columns =
   } else {
     if constexpr (moves_registers(Columns)) take_registers<consumer_registers>();
     consume<Columns, Bytes>(g, ring, warp, memory);
-    if (shares) meet_cluster();
+    if (shares) leave_cluster();
   }
 }
 

@@ -197,6 +197,24 @@ TEST(Matmul, PinsWithSplitsAndAClusterOfAnotherSizeRun) {
   });
 }
 
+TEST(Matmul, ACapOnClustersChangesNothingElseOfTheChoice) {
+  const MatmulProblem problem({.m = 8, .n = 8, .k = 4096});
+  for_each_place([&](const Place& place) {
+    if (!place.leads) return;
+    const PlacedMatmul placed(place, problem);
+    MatmulConfiguration expected = Multiplier(place.options).candidates(placed.product)[0];
+    EXPECT_EQ(expected.cluster > 1, expected.kernel == MatmulKernel::hopper);
+    ProductOptions options = place.options;
+    for (const int cap : {4, 2, 1}) {
+      options.largest_cluster = cap;
+      expected.cluster = std::min(expected.cluster, cap);
+      EXPECT_EQ(Multiplier(options).matmul(placed.product), expected);
+      const std::vector<char> bytes = placed.d.read();
+      if (!expect_same_bits(place, "D", bytes.data(), bytes.size())) problem.expect_result(bytes);
+    }
+  });
+}
+
 TEST(Matmul, TheTileKernelTakesFactorsInPlaceAndPacked) {
   for (const Element type : {f32, f64}) {
     for (const std::int64_t n : {132, 135}) {
@@ -245,6 +263,7 @@ TEST(Matmul, LargeProductsOnACard) {
        .activation = Activation::gelu,
        .scaled = true},
       {.m = 300, .n = 260, .k = 1300, .input = e5m2, .second_input = e4m3, .layouts = 5},
+      {.m = 260, .n = 400, .k = 300, .input = e4m3, .output = f16, .layouts = 2, .batch = 2},
       {.m = 300, .n = 260, .k = 700, .input = f32, .tf32 = true},
       {.m = 300, .n = 260, .k = 700, .input = f32},
       {.m = 300, .n = 260, .k = 700, .input = f64}};

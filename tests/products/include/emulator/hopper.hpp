@@ -48,6 +48,7 @@ int rank_in_cluster();
 inline bool is_elected() { return lane_index() == 0; }
 inline void take_turn() {}
 void meet_cluster();
+inline void leave_cluster() { meet_cluster(); }
 void send_to_block(unsigned to, unsigned barrier, unsigned rank, const Run<float, 4>& run);
 void initialize_barrier(unsigned barrier, int arrivals);
 inline void publish_barriers() {}
