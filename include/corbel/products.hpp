@@ -81,7 +81,7 @@ struct MatmulConfiguration {
   int tile_rows = 0;
   int tile_columns = 0;
   int splits = 1;   ///< parts of the inner dimension, which are summed apart and added in order
-  int cluster = 1;  ///< thread blocks that share their loads; it does not change the bits
+  int cluster = 1;  ///< blocks that add the splits, if as many, or else share loads; same bits
 
   friend bool operator==(const MatmulConfiguration&, const MatmulConfiguration&) = default;
 };

@@ -9,34 +9,48 @@ namespace {
 constexpr int threads = 256;
 constexpr int side = warp_size;
 
+/// The first entry of a block's square of a batch of matrices.
+struct Corner {
+  Offset batch;
+  Offset row;
+  Offset column;
+};
+
+CORBEL_DEVICE Corner corner_of_block(const MatmulInput& a, int size) {
+  const auto down = static_cast<unsigned>(pieces(a.rows, size));
+  const auto across = static_cast<unsigned>(pieces(a.columns, size));
+  return {blockIdx.x / down / across, blockIdx.x / across % down * size,
+          blockIdx.x % across * size};
+}
+
+Offset count_squares(const Packing& packing, int size) {
+  return pieces(packing.from.rows, size) * pieces(packing.from.columns, size) * packing.batch;
+}
+
 /// One block moves a square through shared memory, so that it reads and writes along memory.
 template <class Sum>
 __global__ void __launch_bounds__(threads) pack(const __grid_constant__ Packing packing) {
   const MatmulInput& from = packing.from;
   const MatmulOutput& to = packing.to;
-  const auto down = static_cast<unsigned>(pieces(from.rows, side));
-  const auto across = static_cast<unsigned>(pieces(from.columns, side));
-  const Offset batch = blockIdx.x / down / across;
-  const Offset first_row = blockIdx.x / across % down * side;
-  const Offset first_column = blockIdx.x % across * side;
+  const Corner corner = corner_of_block(from, side);
   const auto for_each_entry = [&](bool along_rows, auto visit) {
 #pragma unroll
     for (int k = 0; k < side * side / threads; ++k) {
       const int line = warp_index() + k * (threads / warp_size);
       const int i = along_rows ? line : lane_index();
       const int j = along_rows ? lane_index() : line;
-      if (first_row + i < from.rows && first_column + j < from.columns) {
-        visit(first_row + i, first_column + j, shared_memory<Sum>()[i * (side + 1) + j]);
+      if (corner.row + i < from.rows && corner.column + j < from.columns) {
+        visit(corner.row + i, corner.column + j, shared_memory<Sum>()[i * (side + 1) + j]);
       }
     }
   };
   for_each_entry(from.column_stride == 1, [&](Offset i, Offset j, Sum& value) {
-    value = load_element<Sum>(from.data, from.type, place_of(from, batch, i, j));
+    value = load_element<Sum>(from.data, from.type, place_of(from, corner.batch, i, j));
   });
   __syncthreads();
   for_each_entry(to.column_stride == 1, [&](Offset i, Offset j, Sum value) {
     const Offset place =
-        i / panel_rows * packing.panel_stride + place_of(to, batch, i % panel_rows, j);
+        i / panel_rows * packing.panel_stride + place_of(to, corner.batch, i % panel_rows, j);
     if (packing.row_scales != nullptr) {
       value = static_cast<Sum>(value * packing.row_scales[i] * packing.column_scales[j]);
     }
@@ -65,46 +79,41 @@ __global__ void __launch_bounds__(threads) move_words(const __grid_constant__ Pa
   static_assert(panel_rows % moved_side == 0);
   const MatmulInput& from = packing.from;
   const MatmulOutput& to = packing.to;
-  const auto down = static_cast<unsigned>(pieces(from.rows, moved_side));
-  const auto across = static_cast<unsigned>(pieces(from.columns, moved_side));
-  const Offset batch = blockIdx.x / down / across;
-  const Offset row = blockIdx.x / across % down * moved_side;
-  const Offset column = blockIdx.x % across * moved_side;
-  const auto for_each_entry = [&](const auto& matrix, auto* corner, auto visit) {
+  const Corner corner = corner_of_block(from, moved_side);
+  const auto for_each_entry = [&](const auto& matrix, auto* origin, auto visit) {
     const bool along_rows = matrix.column_stride == 1;
     const int i = along_rows ? thread_index() / moved_side : thread_index() % moved_side;
     const int j = along_rows ? thread_index() % moved_side : thread_index() / moved_side;
-    const auto rows = static_cast<int>(from.rows - row - i);
-    const auto columns = static_cast<int>(from.columns - column - j);
+    const auto rows = static_cast<int>(from.rows - corner.row - i);
+    const auto columns = static_cast<int>(from.columns - corner.column - j);
     const int remaining = min(rows, columns) <= 0 ? 0 : along_rows ? rows : columns;
     const Offset stride = step * (along_rows ? matrix.row_stride : matrix.column_stride);
-    const Offset first = place_of(matrix, batch, i, j);
+    const Offset first = place_of(matrix, corner.batch, i, j);
     Cell* cell = shared_memory<Cell>() + i * (moved_side + 1) + j;
 #pragma unroll
     for (int k = 0; k < lines; ++k) {
       if (k * step < remaining)
-        visit(corner[first + k * stride], cell[k * step * (along_rows ? moved_side + 1 : 1)]);
+        visit(origin[first + k * stride], cell[k * step * (along_rows ? moved_side + 1 : 1)]);
     }
   };
-  for_each_entry(from, static_cast<const Word*>(address_of(from, 0, row, column)),
+  for_each_entry(from, static_cast<const Word*>(address_of(from, 0, corner.row, corner.column)),
                  [](Word entry, Cell& cell) { cell = entry; });
   __syncthreads();
   for_each_entry(to,
-                 static_cast<Word*>(address_of(to, 0, row % panel_rows, column)) +
-                     row / panel_rows * packing.panel_stride,
+                 static_cast<Word*>(address_of(to, 0, corner.row % panel_rows, corner.column)) +
+                     corner.row / panel_rows * packing.panel_stride,
                  [](Word& entry, Cell cell) { entry = static_cast<Word>(cell); });
 }
 
 cudaError_t launch_move(const Packing& packing, cudaStream_t stream) {
-  const MatmulInput& from = packing.from;
-  const int bytes = bytes_of(from.type);
+  const int bytes = bytes_of(packing.from.type);
   const auto kernel = bytes == 1   ? move_words<std::uint8_t>
                       : bytes == 2 ? move_words<std::uint16_t>
                       : bytes == 4 ? move_words<std::uint32_t>
                                    : move_words<std::uint64_t>;
-  return launch_blocks(
-      kernel, pieces(from.rows, moved_side) * pieces(from.columns, moved_side) * packing.batch,
-      threads, std::size_t{moved_side} * (moved_side + 1) * std::max(bytes, 4), stream, packing);
+  return launch_blocks(kernel, count_squares(packing, moved_side), threads,
+                       std::size_t{moved_side} * (moved_side + 1) * std::max(bytes, 4), stream,
+                       packing);
 }
 
 struct Parts {
@@ -162,7 +171,7 @@ cudaError_t launch_pack(const Packing& packing, cudaStream_t stream) {
       packing.row_scales == nullptr) {
     return launch_move(packing, stream);
   }
-  const Offset blocks = pieces(from.rows, side) * pieces(from.columns, side) * packing.batch;
+  const Offset blocks = count_squares(packing, side);
   return launch_blocks(from.type == Element::f64 ? pack<double> : pack<float>, blocks, threads,
                        std::size_t{side} * (side + 1) * bytes_of(sum_type(from.type)), stream,
                        packing);
