@@ -50,8 +50,8 @@ distribution::Distribution random_distribution(const Structure& structure, int r
   };
   for (Distribution::Top& top : result.top) top.parent = index_of(top.parent);
   for (Distribution::Bundle& bundle : result.bundles) bundle.parent = index_of(bundle.parent);
-  std::ranges::stable_sort(result.bundles, {}, [](const Distribution::Bundle& bundle) {
-    return static_cast<unsigned>(bundle.parent);
+  std::ranges::sort(result.bundles, {}, [](const Distribution::Bundle& bundle) {
+    return std::pair(static_cast<unsigned>(bundle.parent), -bundle.roots.front());
   });
   return result;
 }
