@@ -23,7 +23,8 @@ constexpr Machine typical_gpu{typical_multiprocessors, 2000, 3000, 44, 1350};
 /// SMs come in groups of up to 18, of which clusters of 4 or 8 leave some out.
 constexpr int multiprocessors_in_large_clusters = 120;
 constexpr double hopper_tile_start = 600;
-constexpr double cluster_start = 95;
+/// Blocks that share loads wait for each other at the start and at the end.
+constexpr double sharing_start = 500;
 /// How much longer products take when all SMs draw power and loads, and when they share loads.
 constexpr double crowding = 0.35;
 constexpr double crowding_of_sharers = 0.335;
@@ -32,7 +33,7 @@ constexpr double loaded_bytes_a_nanosecond = 110;
 /// That one SM moves of C and D, and that it sends to the owners of its cluster's sums.
 constexpr double result_bytes_a_nanosecond = 54;
 constexpr double exchange_bytes_a_nanosecond = 52;
-constexpr double exchange_start = 360;
+constexpr double exchange_start = 450;
 /// A wave's C is prefetched for shallow tiles. With D it has to fit here, or it is partly read
 /// twice.
 constexpr double cached_bytes = 20e6;
@@ -73,7 +74,7 @@ double time_on_hopper(const Gemm& gemm, const RatedKernel& kernel,
     results += exchange_start + entries * sizeof(float) / exchange_bytes_a_nanosecond;
   }
   return waves * (hopper_tile_start + std::max(products, loads) + results) +
-         (configuration.cluster > 1 ? cluster_start : 0);
+         (sharers > 1 ? sharing_start : 0);
 }
 
 double time_elsewhere(const Gemm& gemm, const RatedKernel& kernel, int splits,
