@@ -62,7 +62,7 @@ class Inspection {
       const MemoryEstimate memory = solver.memory_estimate();
       predict({{report.predicted_bytes, memory.host_peak, report.factor_flops, 0}},
               bytes_of(a) + unrounded_bytes);
-      if (report.device == Device::gpu) outcome_.minimum_bytes = memory.device_minimum;
+      if (report.device == Device::gpu) outcome_.minimum_bytes = solver.device_minimum();
     } else {
       progress_.show(fmt::format("sharing the work among {} ranks", request_.ranks));
       predict(solver.estimate_ranks(request_.ranks), bytes_of(a) + unrounded_bytes);

@@ -64,8 +64,9 @@ class DistributedSolver {
   [[nodiscard]] double condition_estimate();
 
   [[nodiscard]] const Report& report() const;
-  /// Of this rank.
+  /// Of this rank, like the next.
   [[nodiscard]] MemoryEstimate memory_estimate() const;
+  [[nodiscard]] std::int64_t device_minimum() const;
   [[nodiscard]] EliminationOrder elimination_order() const;
 
   void set_stream(CUstream_st* stream);

@@ -33,8 +33,6 @@ struct MemoryEstimate {
   std::int64_t device_peak = 0;
   std::int64_t host_permanent = 0;
   std::int64_t host_peak = 0;
-  /// The smallest Options::memory_limit that a GPU can work under; 0 if the CPU factors.
-  std::int64_t device_minimum = 0;
 };
 
 /// What one of several ranks is predicted to spend, if no pivot is delayed.

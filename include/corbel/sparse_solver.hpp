@@ -54,6 +54,8 @@ class SparseSolver {
   [[nodiscard]] const Report& report() const;
   /// Known after analysis, like the next.
   [[nodiscard]] MemoryEstimate memory_estimate() const;
+  /// The smallest Options::memory_limit that a GPU can work under; 0 if the CPU factors.
+  [[nodiscard]] std::int64_t device_minimum() const;
   /// The planned order, matching included. Pivoting may depart from it.
   [[nodiscard]] EliminationOrder elimination_order() const;
   /// What each of so many ranks would spend on this matrix, in a DistributedSolver with these

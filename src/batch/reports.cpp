@@ -156,8 +156,6 @@ MemoryEstimate Batch::memory_estimate() const {
     sum.host_permanent += part.host_permanent;
     sum.host_peak += part.host_peak;
   }
-  // A batch has no hybrid memory.
-  sum.device_minimum = sum.device_peak;
   return sum;
 }
 

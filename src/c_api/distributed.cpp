@@ -136,13 +136,16 @@ corbel_status corbel_distributed_report(const corbel_distributed* solver, corbel
 
 corbel_status corbel_distributed_memory_estimate(const corbel_distributed* solver,
                                                  int64_t* device_permanent, int64_t* device_peak,
-                                                 int64_t* host_permanent, int64_t* host_peak,
-                                                 int64_t* device_minimum) {
+                                                 int64_t* host_permanent, int64_t* host_peak) {
   return guard(__func__, [&] {
     const auto estimate = visit(solver, [](auto& typed) { return typed.memory_estimate(); });
     give(estimate, device_permanent, device_peak, host_permanent, host_peak);
-    give(device_minimum, estimate.device_minimum);
   });
+}
+
+corbel_status corbel_distributed_device_minimum(const corbel_distributed* solver, int64_t* bytes) {
+  return call(__func__, solver,
+              [&](auto& typed) { required(bytes, "bytes") = typed.device_minimum(); });
 }
 
 corbel_status corbel_distributed_elimination_order(const corbel_distributed* solver, int32_t* rows,

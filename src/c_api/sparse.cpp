@@ -171,9 +171,8 @@ corbel_status corbel_sparse_memory_estimate(const corbel_sparse* solver, int64_t
 }
 
 corbel_status corbel_sparse_device_minimum(const corbel_sparse* solver, int64_t* bytes) {
-  return call(__func__, solver, [&](auto& typed) {
-    required(bytes, "bytes") = typed.memory_estimate().device_minimum;
-  });
+  return call(__func__, solver,
+              [&](auto& typed) { required(bytes, "bytes") = typed.device_minimum(); });
 }
 
 corbel_status corbel_sparse_estimate_ranks(const corbel_sparse* solver, int ranks,

@@ -58,9 +58,15 @@ class RanksOnThreads final : public DeviceTeam<T> {
       const MemoryEstimate one = rank->memory_estimate();
       all = {std::max(all.device_permanent, one.device_permanent),
              std::max(all.device_peak, one.device_peak), all.host_permanent + one.host_permanent,
-             all.host_peak + one.host_peak, std::max(all.device_minimum, one.device_minimum)};
+             all.host_peak + one.host_peak};
     }
     return all;
+  }
+
+  [[nodiscard]] Offset device_minimum() const override {
+    Offset most = 0;
+    for (const auto& rank : ranks_) most = std::max(most, rank->device_minimum());
+    return most;
   }
 
   [[nodiscard]] EliminationOrder elimination_order() const override {

@@ -97,6 +97,13 @@ MemoryEstimate DistributedSolver<T>::memory_estimate() const {
 }
 
 template <Scalar T>
+std::int64_t DistributedSolver<T>::device_minimum() const {
+  std::int64_t bytes = 0;
+  guarded([&] { bytes = implementation().device_minimum(); });
+  return bytes;
+}
+
+template <Scalar T>
 EliminationOrder DistributedSolver<T>::elimination_order() const {
   EliminationOrder order;
   guarded([&] { order = implementation().elimination_order(); });

@@ -276,6 +276,12 @@ MemoryEstimate RankPhases<T>::memory_estimate() const {
 }
 
 template <class T>
+Offset RankPhases<T>::device_minimum() const {
+  static_cast<void>(input());
+  return outlook_.device_minimum;
+}
+
+template <class T>
 EliminationOrder RankPhases<T>::elimination_order() const {
   static_cast<void>(input());
   const Structure& outline = *outlook_.outline;

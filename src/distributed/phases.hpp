@@ -33,6 +33,7 @@ class RankPhases {
   LogDeterminant<T> log_determinant();
   double condition_estimate();
   [[nodiscard]] MemoryEstimate memory_estimate() const;
+  [[nodiscard]] Offset device_minimum() const;
   [[nodiscard]] EliminationOrder elimination_order() const;
 
   [[nodiscard]] Settings& settings() { return *settings_; }

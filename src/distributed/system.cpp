@@ -153,6 +153,7 @@ void RankSystem<T>::predict() {
   const RankCost cost =
       estimate_rank(*assignment_->share, load, report_.device, room_, sizeof(T), settings_);
   outlook_.memory = cost.memory;
+  outlook_.device_minimum = cost.device_minimum;
   report_.predicted_bytes = std::ranges::max(group_.all_gather(cost.summary.peak_bytes));
 }
 
@@ -162,7 +163,7 @@ void RankSystem<T>::find_room() {
   room_ = !is_cpu ? find_gpu_room(group_, settings_) : has_moved_ ? 0 : settings_.memory_limit;
   if (structure_) predict();
   const MemoryEstimate& memory = outlook_.memory;
-  const Offset need = is_cpu ? memory.host_permanent : memory.device_minimum;
+  const Offset need = is_cpu ? memory.host_permanent : outlook_.device_minimum;
   // The rank that needs most speaks, so that the limit which it names will do for all.
   const Offset unmet = room_ > 0 && need > room_ ? need : 0;
   const Offset most = std::ranges::max(group_.all_gather(unmet));

@@ -16,6 +16,7 @@ namespace corbel::distributed {
 struct Outlook {
   std::shared_ptr<const Structure> outline;
   MemoryEstimate memory;
+  Offset device_minimum = 0;
   /// Held in host memory beside what the executor counts: between calls, and during the analysis.
   Offset plan_bytes = 0;
   Offset analysis_bytes = 0;

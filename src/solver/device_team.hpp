@@ -25,6 +25,7 @@ class DeviceTeam {
   virtual double condition_estimate() = 0;
   /// The largest of any device, and the sum on the host.
   [[nodiscard]] virtual MemoryEstimate memory_estimate() const = 0;
+  [[nodiscard]] virtual Offset device_minimum() const = 0;
   [[nodiscard]] virtual EliminationOrder elimination_order() const = 0;
   [[nodiscard]] virtual const Report& report() const = 0;
 };

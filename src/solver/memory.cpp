@@ -76,7 +76,7 @@ MemoryEstimate estimate_memory(const Problem& problem, const Structure& structur
       (map.given + pattern.size()) * scalar_bytes + pattern.size() * Offset{sizeof(double)};
   if (device == Device::cpu) return {0, 0, plan + predicted, plan + predicted + study};
   // Device memory is kept from call to call, so that refactoring allocates nothing.
-  return {predicted, predicted, plan, plan + std::max(study, schedule_bytes(s)), predicted};
+  return {predicted, predicted, plan, plan + std::max(study, schedule_bytes(s))};
 }
 
 HybridMemory predict_hybrid_memory(const Problem& problem, const Structure& structure,

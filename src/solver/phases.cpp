@@ -189,6 +189,11 @@ MemoryEstimate Phases<T>::memory_estimate() {
 }
 
 template <class T>
+Offset Phases<T>::device_minimum() {
+  return analysed().engine.system.device_minimum();
+}
+
+template <class T>
 EliminationOrder Phases<T>::elimination_order() {
   const Structure& structure = analysed().engine.system.structure();
   return {{structure.row_order.begin(), structure.row_order.end()},

@@ -26,6 +26,7 @@ class Phases {
   LogDeterminant<T> log_determinant();
   double condition_estimate();
   MemoryEstimate memory_estimate();
+  Offset device_minimum();
   EliminationOrder elimination_order();
   std::vector<RankEstimate> estimate_ranks(int ranks);
 

@@ -59,14 +59,13 @@ RankCost estimate_rank(const distribution::Share& share, const RankLoad& load, D
       load.rows * vectors_per_solve * scalar_bytes + (is_cpu ? factors.factor_bytes : 0);
   // New values are there as they arrive, and in pattern order.
   MemoryEstimate memory{0, 0, held, std::max(held + 2 * values, load.analysis_bytes)};
-  if (!is_cpu) {
-    memory.device_permanent = memory.device_peak = factors.factor_bytes;
-    memory.device_minimum = factors.minimum_bytes;
-  }
+  if (!is_cpu) memory.device_permanent = memory.device_peak = factors.factor_bytes;
   const Offset peak = is_cpu ? std::max(held, load.analysis_bytes) : factors.factor_bytes;
   const Offset entries_sent =
       std::ssize(share.sources) * factor_bytes * (share.ranks - 1) / share.ranks;
-  return {memory, {peak, memory.host_peak, factors.flops, factors.sent_bytes + entries_sent}};
+  return {memory,
+          {peak, memory.host_peak, factors.flops, factors.sent_bytes + entries_sent},
+          is_cpu ? 0 : factors.minimum_bytes};
 }
 
 Offset gathered_bytes(const Pattern& graph, const Structure& structure, bool is_matched) {

@@ -22,6 +22,7 @@ struct RankLoad {
 struct RankCost {
   MemoryEstimate memory;
   RankEstimate summary;
+  Offset device_minimum = 0;
 };
 
 /// `device` is `cpu` or `gpu`, and `scalar_bytes` is for A. A `gpu_room` of 0 is unlimited.

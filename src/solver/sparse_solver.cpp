@@ -188,6 +188,12 @@ MemoryEstimate SparseSolver<T>::memory_estimate() const {
 }
 
 template <Scalar T>
+std::int64_t SparseSolver<T>::device_minimum() const {
+  return implementation().ask_any("corbel: device minimum",
+                                  [&](auto& phases) { return phases.device_minimum(); });
+}
+
+template <Scalar T>
 EliminationOrder SparseSolver<T>::elimination_order() const {
   return implementation().ask_any("corbel: elimination order",
                                   [&](auto& phases) { return phases.elimination_order(); });

@@ -42,6 +42,7 @@ class System final : public BasicSystem<T> {
   /// Whether the GPU has only factors, and not all of those need fit it.
   [[nodiscard]] bool is_hybrid() const { return hybrid_room_.has_value(); }
   [[nodiscard]] MemoryEstimate memory_estimate();
+  [[nodiscard]] Offset device_minimum();
 
   using BasicSystem<T>::n;
   using BasicSystem<T>::border;

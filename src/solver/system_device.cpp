@@ -130,14 +130,17 @@ MemoryEstimate System<T>::memory_estimate() {
   const Structure& structure = this->structure();
   MemoryEstimate estimate =
       estimate_memory(problem_, structure, report_.device, report_.predicted_bytes, sizeof(T));
-  if (report_.device == Device::cpu) return estimate;
-  estimate.device_minimum =
-      smallest_hybrid_room(structure, sizeof(T), first_precision(problem_, settings_));
   if (is_hybrid()) {
     estimate.host_permanent += hybrid_memory_.host;
     estimate.host_peak = std::max(estimate.host_peak, estimate.host_permanent);
   }
   return estimate;
+}
+
+template <class T>
+Offset System<T>::device_minimum() {
+  if (report_.device == Device::cpu) return 0;
+  return smallest_hybrid_room(this->structure(), sizeof(T), first_precision(problem_, settings_));
 }
 
 template <class T>

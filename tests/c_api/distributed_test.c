@@ -62,8 +62,11 @@ static void check_ranks(const corbel_communicator* world) {
   EXPECT(fabs(number - log(n + 1)) < 1e-12);
   OK(corbel_distributed_condition_estimate(solver, &number));
   EXPECT(fabs(number - n * (n + 2) / 2.0) < 1e-6);
-  OK(corbel_distributed_memory_estimate(solver, NULL, NULL, NULL, &host_peak, NULL));
+  OK(corbel_distributed_memory_estimate(solver, NULL, NULL, NULL, &host_peak));
   EXPECT(host_peak > 0);
+  int64_t least = -1;
+  OK(corbel_distributed_device_minimum(solver, &least));
+  EXPECT(least == 0);
 
   corbel_report* report;
   int ranks;

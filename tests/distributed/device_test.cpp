@@ -36,10 +36,9 @@ void check_hybrid(const std::string& family, Precision precision, int count) {
     DistributedSolver solver = factored(ranks, a, options);
     expect_solves(solver, ranks, a);
     EXPECT_EQ(solver.report().host_factor_bytes, 0);
-    const MemoryEstimate unlimited = solver.memory_estimate();
-    EXPECT_LT(unlimited.device_minimum, unlimited.device_peak);
+    EXPECT_LT(solver.device_minimum(), solver.memory_estimate().device_peak);
 
-    options.memory_limit = unlimited.device_minimum;
+    options.memory_limit = solver.device_minimum();
     solver = factored(ranks, a, options);
     expect_solves(solver, ranks, a);
     const Report& report = solver.report();

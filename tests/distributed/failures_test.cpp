@@ -115,7 +115,7 @@ TEST(Failures, OfSeveralRanksMemoryNameTheNeediest) {
     solver.analyse(mine.view(), mine.rows);
     const MemoryEstimate estimate = solver.memory_estimate();
     const Offset need =
-        platform().device == Device::cpu ? estimate.host_permanent : estimate.device_minimum;
+        platform().device == Device::cpu ? estimate.host_permanent : solver.device_minimum();
     std::array<Offset, 4> needs{};
     ranks.all_gather(&need, needs.data(), sizeof(need));
     const std::string name =

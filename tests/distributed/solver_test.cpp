@@ -244,6 +244,9 @@ TEST(Devices, WorkTogetherBehindASparseSolver) {
   EXPECT_EQ(announcers, std::vector(announcers.size(), std::this_thread::get_id()));
   EXPECT_EQ(solver.inertia(), (Inertia{60, 25, 0}));
   EXPECT_EQ(solver.report().rank_peak_bytes.size(), 2U);
+  const auto [device_permanent, device_peak, host_permanent, host_peak] = solver.memory_estimate();
+  EXPECT_LE(solver.device_minimum(), device_peak);
+  EXPECT_EQ(solver.device_minimum() > 0, platform().device == Device::gpu);
   EXPECT_EQ(solver.report().device, platform().device);
 
   const auto doubled = changed(a, [](Index, Index, double& v) { v *= 2; });

@@ -16,9 +16,9 @@ template <Scalar T>
 Options limited(const SparseMatrix<T>& a, double share, Options options = tested()) {
   SparseSolver<T> solver(options);
   solver.analyse(a);
-  const MemoryEstimate estimate = solver.memory_estimate();
-  const auto span = static_cast<double>(estimate.device_peak - estimate.device_minimum);
-  options.memory_limit = estimate.device_minimum + static_cast<Offset>(share * span);
+  const Offset least = solver.device_minimum();
+  const auto span = static_cast<double>(solver.memory_estimate().device_peak - least);
+  options.memory_limit = least + static_cast<Offset>(share * span);
   return options;
 }
 

@@ -88,6 +88,13 @@ class EngineOf : public EngineOfMembers<T> {
 
   void set_stream(cudaStream_t stream) override { whole_.set_stream(stream); }
   [[nodiscard]] MemoryEstimate memory_estimate() const final { return whole_.memory_estimate(); }
+  [[nodiscard]] std::int64_t device_minimum() const final {
+    if constexpr (std::is_same_v<Solver, BatchSolver<T>>) {
+      return whole_.memory_estimate().device_peak;  // a batch has no hybrid memory
+    } else {
+      return whole_.device_minimum();
+    }
+  }
 
   void refactor_async(Values values) final { whole_.refactor_async(typed<T>(values)); }
   void solve_async(Block b, Block x, Operation operation) final {
@@ -227,6 +234,7 @@ class DistributedEngine final : public EngineOfMembers<T> {
   [[nodiscard]] Report report() const override { return whole_.report(); }
   [[nodiscard]] Report report(std::int64_t /*member*/) const override { return whole_.report(); }
   [[nodiscard]] MemoryEstimate memory_estimate() const override { return whole_.memory_estimate(); }
+  [[nodiscard]] std::int64_t device_minimum() const override { return whole_.device_minimum(); }
   Inertia inertia(std::int64_t /*member*/) override {
     if (inertia_) return *inertia_;
     if (settles_inertia_) throw AccuracyError("no factors could be trusted for the inertia");

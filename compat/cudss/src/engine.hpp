@@ -62,6 +62,7 @@ class Engine {
   [[nodiscard]] virtual Report report() const = 0;
   [[nodiscard]] virtual Report report(std::int64_t member) const = 0;
   [[nodiscard]] virtual MemoryEstimate memory_estimate() const = 0;
+  [[nodiscard]] virtual std::int64_t device_minimum() const = 0;
   [[nodiscard]] virtual Inertia inertia(std::int64_t member) = 0;
 
   // For these a member of a batch gets a solver of its own, so they are not batched. Of divided

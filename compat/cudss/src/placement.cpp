@@ -73,7 +73,7 @@ void follow_memory_limit(const Call& call) {
   System& system = call.data.analysed(call.handle.stream);
   if (system.device != Device::gpu) return;
   const std::int64_t limit = memory_limit(call.config, system.devices);
-  const std::int64_t least = limit > 0 ? system.engine->memory_estimate().device_minimum : 0;
+  const std::int64_t least = limit > 0 ? system.engine->device_minimum() : 0;
   if (limit < least) {
     log(Level::hint, "HYBRID_DEVICE_MEMORY_LIMIT is ", limit, " bytes, but the GPU needs ", least,
         ", so the CPU factors");

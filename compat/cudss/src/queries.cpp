@@ -82,7 +82,7 @@ Integers memory_estimates(const System& system) {
                      bytes.device_peak,
                      bytes.host_permanent,
                      bytes.host_peak,
-                     bytes.device_minimum,
+                     system.engine->device_minimum(),
                      bytes.host_peak + bytes.device_peak,
                      speaks_0_7() ? 0 : CUDSS_MEMORY_ESTIMATE_STATE_FINAL};
   estimates.resize(slots);
@@ -149,7 +149,7 @@ Bytes result(System& system, cudssDataParam_t parameter) {
     case CUDSS_DATA_MEMORY_ESTIMATES:
       return pack(memory_estimates(system));
     case CUDSS_DATA_HYBRID_DEVICE_MEMORY_MIN:
-      return pack(Integers{system.engine->memory_estimate().device_minimum});
+      return pack(Integers{system.engine->device_minimum()});
     case CUDSS_DATA_DIAG:
       return pivot_array(system, &Pivots::diagonal);
     case CUDSS_DATA_SCALE_ROW:

@@ -49,8 +49,8 @@ corbel_status corbel_distributed_condition_estimate(corbel_distributed* solver, 
 corbel_status corbel_distributed_report(const corbel_distributed* solver, corbel_report** report);
 corbel_status corbel_distributed_memory_estimate(const corbel_distributed* solver,
                                                  int64_t* device_permanent, int64_t* device_peak,
-                                                 int64_t* host_permanent, int64_t* host_peak,
-                                                 int64_t* device_minimum);
+                                                 int64_t* host_permanent, int64_t* host_peak);
+corbel_status corbel_distributed_device_minimum(const corbel_distributed* solver, int64_t* bytes);
 corbel_status corbel_distributed_elimination_order(const corbel_distributed* solver, int32_t* rows,
                                                    int32_t* columns);
 

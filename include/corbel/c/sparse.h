@@ -51,7 +51,6 @@ corbel_status corbel_sparse_report(const corbel_sparse* solver, corbel_report** 
 corbel_status corbel_sparse_memory_estimate(const corbel_sparse* solver, int64_t* device_permanent,
                                             int64_t* device_peak, int64_t* host_permanent,
                                             int64_t* host_peak);
-/* MemoryEstimate::device_minimum. */
 corbel_status corbel_sparse_device_minimum(const corbel_sparse* solver, int64_t* bytes);
 /* Into host arrays of `ranks`. */
 corbel_status corbel_sparse_estimate_ranks(const corbel_sparse* solver, int ranks,
