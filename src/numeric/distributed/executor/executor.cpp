@@ -43,7 +43,8 @@ class CrossExecutor final : public RankExecutor<T> {
   [[nodiscard]] bool can_address(const void* /*pointer*/) const override { return true; }
 
   void copy(DenseView<const T> from, DenseView<T> to) override {
-    for (Offset j = 0; j < from.columns && from.data != to.data; ++j) {
+    if (from.data == to.data && from.stride == to.stride) return;
+    for (Offset j = 0; j < from.columns; ++j) {
       std::copy_n(from.data + j * from.stride, from.rows, to.data + j * to.stride);
     }
   }
