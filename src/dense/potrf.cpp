@@ -76,8 +76,22 @@ Index eliminate(Mesh& mesh, Triangle triangle, const Matrix& a, Index count) {
     subtract(mesh.backend().panel_queue(), step, 0, lower ? length : next.width,
              lower ? next.width : length);
   };
+  // Some MPIs move a message only while both ends call them. So a row of CPUs meets for the next
+  // panel as soon as it is factored, which is about when the others have updated a block each.
+  const bool meets_early =
+      lower && has_whole_panel && !one_panel && !mesh.backend().is_asynchronous();
   stages.update_rest = [&](Step step, Step next) {
-    subtract(mesh.queue(), step, next.width, n - next.end(), width - next.end());
+    Index done = next.width;
+    const auto update_columns = [&](Index columns) {
+      subtract(mesh.queue(), step, done, n - step.end() - done, columns);
+      done += columns;
+    };
+    if (meets_early && next.width > 0) {
+      const Offset blocks = a.columns.owns(next.first) ? 0 : a.columns.ranks - 1;
+      update_columns(static_cast<Index>(std::min<Offset>(blocks * next.width, width - next.end())));
+      by_rows[next.slot].finish();
+    }
+    update_columns(width - step.end() - done);
   };
   run_pipeline(mesh, steps, stages);
 
