@@ -141,7 +141,7 @@ TEST(HardMatrices, GrowthDoesNotSpoilWhatNoCheckCovers) {
       for (Index i = 0; is_in_order && i < n; ++i) options.permutation.push_back(i);
       SparseSolver solver(a, options);
       EXPECT_EQ(solver.report().rank_deficiency, 0);
-      EXPECT_NEAR(solver.condition_estimate(), n, n / 2);
+      EXPECT_NEAR(solver.condition_estimate(), n, 0.5 * n);
       options.check = false;
       const std::vector<double> b = random_vector<double>(n, 1);
       EXPECT_LE(backward_error(a, b, SparseSolver(a, options).solve(b)), 1e-10);
