@@ -76,7 +76,10 @@ void for_each_configuration(const Card& card, const Gemm& gemm, Visit&& visit) {
 MatmulConfiguration choose_configuration(const Card& card, const Gemm& gemm, int largest_cluster) {
   MatmulConfiguration best;
   double least = HUGE_VAL;
+  // Hopper's 8-bit tensor cores keep some 14 bits of a stage's sum, which an f32 result would show.
+  const bool needs_whole_sums = bytes_of(gemm.left.type) == 1 && gemm.d.type == Element::f32;
   for_each_configuration(card, gemm, [&](MatmulConfiguration next, double time) {
+    if (needs_whole_sums && next.kernel == MatmulKernel::hopper) return;
     if (time < least) best = next;
     least = std::min(least, time);
   });

@@ -60,8 +60,9 @@ Engine::Engine(Device device, const ProductOptions& options)
 Engine::Engine(std::unique_ptr<Backend> backend) : backend_(std::move(backend)) {}
 
 MatmulConfiguration Engine::choose(const Gemm& gemm, int largest_cluster) {
-  const std::tuple question{gemm.d.rows,    gemm.d.columns,  gemm.depth(),        gemm.batch,
-                            gemm.left.type, gemm.arithmetic, gemm.result_bytes(), largest_cluster};
+  const std::tuple question{gemm.d.rows,     gemm.d.columns,      gemm.depth(),
+                            gemm.batch,      gemm.left.type,      gemm.d.type,
+                            gemm.arithmetic, gemm.result_bytes(), largest_cluster};
   if (question != last_question_)
     last_choice_ = choose_configuration(backend_->card(), gemm, largest_cluster);
   last_question_ = question;

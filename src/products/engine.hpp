@@ -67,7 +67,7 @@ class Engine {
   Staging staging_{*backend_};
   Workspace parts_{*backend_};
   Workspace checksums_{*backend_};
-  std::optional<std::tuple<Offset, Offset, Offset, Offset, Element, Arithmetic, int, int>>
+  std::optional<std::tuple<Offset, Offset, Offset, Offset, Element, Element, Arithmetic, int, int>>
       last_question_;
   MatmulConfiguration last_choice_;
 };

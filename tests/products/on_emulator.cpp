@@ -82,6 +82,21 @@ TEST(EmulatedProducts, HopperChoosesWideTilesForLargeProductsAndSplitsForDeepOne
   }
 }
 
+TEST(EmulatedProducts, TheHeuristicKeepsEveryBitOfTheSumsForAnF32Result) {
+  const auto kernel = [](Element factors, Element result) {
+    const products::Gemm gemm{.left = {nullptr, factors, 512, 512},
+                              .right = {nullptr, factors, 512, 512},
+                              .d = {nullptr, result, 512, 512}};
+    return products::choose_configuration({.capability = 90, .shared_bytes = 227 << 10}, gemm, 0)
+        .kernel;
+  };
+  for (const Element type : {Element::e4m3, Element::e5m2}) {
+    EXPECT_EQ(kernel(type, Element::f32), MatmulKernel::portable);
+    EXPECT_EQ(kernel(type, Element::f16), MatmulKernel::hopper);
+  }
+  EXPECT_EQ(kernel(Element::f16, Element::f32), MatmulKernel::hopper);
+}
+
 TEST(EmulatedProducts, OnlyHopperListsItsKernels) {
   const MatmulProblem problem({.m = 8, .n = 8, .k = 8});
   const emulator::ScopedSettings scope({.capability = 80});
